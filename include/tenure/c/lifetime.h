@@ -1,0 +1,54 @@
+/* Weak references, ephemerons and finalizers. */
+#ifndef TENURE_C_LIFETIME_H
+#define TENURE_C_LIFETIME_H
+
+#include <tenure/c/heap.h>
+#include <tenure/c/objects.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A heap object that points at a target without keeping it alive. A collection of the old
+    generation empties it, for good, before any finalizer of the target starts. */
+typedef struct tenure_weak tenure_weak;
+
+/** A new weak reference to `target`, or null on failure. A safepoint. */
+TENURE_API tenure_weak* tenure_weak_make(const void* target);
+
+/** The target, or null once it has died. */
+TENURE_API void* tenure_weak_get(const tenure_weak* weak);
+
+/** A heap object that holds a key weakly, and keeps a value alive for as long as something else
+    keeps the key alive. It is emptied as a weak reference is. */
+typedef struct tenure_ephemeron tenure_ephemeron;
+
+/** A new ephemeron, or null on failure. `key` is an object. A safepoint. */
+TENURE_API tenure_ephemeron* tenure_ephemeron_make(const void* key, tenure_value value);
+
+/** The key, or null once it has died. */
+TENURE_API void* tenure_ephemeron_key(const tenure_ephemeron* ephemeron);
+
+/** The value, or null once the key has died. */
+TENURE_API tenure_value tenure_ephemeron_value(const tenure_ephemeron* ephemeron);
+
+/** Replaces the value. Does nothing once the key has died. */
+TENURE_API void tenure_ephemeron_set_value(tenure_ephemeron* ephemeron, tenure_value value);
+
+/** Has `finalizer` run once after `object` becomes unreachable. Finalizers run in no set order, and
+    only from tenure_run_finalizers(), the finalizer thread or tenure_heap_destroy(). Until then the
+    object and all that it reaches stay intact. A finalizer may allocate, and may revive them. */
+TENURE_API tenure_status tenure_add_finalizer(void* object, tenure_finalizer finalizer,
+                                              void* context);
+
+/** Runs the finalizers that are due on this thread, and returns how many ran. */
+TENURE_API size_t tenure_run_finalizers(tenure_heap* heap);
+
+/** Starts a thread that runs finalizers as they fall due. A second call does nothing. */
+TENURE_API tenure_status tenure_start_finalizer_thread(tenure_heap* heap);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

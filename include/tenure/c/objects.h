@@ -1,0 +1,130 @@
+/* Types, allocation, and the slots that hold references. */
+#ifndef TENURE_C_OBJECTS_H
+#define TENURE_C_OBJECTS_H
+
+#include <tenure/c/status.h>
+#include <tenure/detail/fast_paths.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Null, a pointer to an object, or a 63-bit immediate. Like a pointer, it belongs on the stack or
+    in a root; in an object, it goes in a slot. Equal values compare equal with `==`. */
+typedef uintptr_t tenure_value;
+
+/** A member of a heap object that holds a value. Use it only through the functions below. */
+typedef struct tenure_slot {
+  uintptr_t word;
+} tenure_slot;
+
+/** Wraps a pointer to the start of an object, or null. */
+TENURE_INLINE tenure_value tenure_from_object(const void* object) { return (uintptr_t)object; }
+
+/** Wraps the low 63 bits of an integer. */
+TENURE_INLINE tenure_value tenure_from_immediate(int64_t immediate) {
+  return (uintptr_t)immediate << 1 | TENURE_DETAIL_IMMEDIATE_BIT;
+}
+
+/** Whether the value is an immediate, and so neither an object nor null. */
+TENURE_INLINE bool tenure_is_immediate(tenure_value value) {
+  return (value & TENURE_DETAIL_IMMEDIATE_BIT) != 0;
+}
+
+/** Unwraps a value that is not an immediate. */
+TENURE_INLINE void* tenure_to_object(tenure_value value) { return (void*)value; }
+
+/** Unwraps an immediate, extending its sign. */
+TENURE_INLINE int64_t tenure_to_immediate(tenure_value value) { return (int64_t)value >> 1; }
+
+/** Runs once, some time after `object` became unreachable. */
+typedef void (*tenure_finalizer)(void* object, void* context);
+
+/** The layout of a kind of object. Members left zero mean "none". */
+typedef struct tenure_type_spec {
+  const char* name;           /**< Shown by the verifier, the census and recordings. */
+  size_t size;                /**< Bytes, not counting a trailing array. */
+  const size_t* slot_offsets; /**< The offsetof() of each slot in those bytes. */
+  size_t slot_count;
+  /** Bytes per element of a trailing array that starts at `size`. Such an object must begin with a
+      size_t, which the library sets to the array's length and the program never changes. */
+  size_t element_size;
+  bool elements_are_slots; /**< Each element is a tenure_slot. Otherwise they hold no reference. */
+  bool immovable;          /**< Its objects keep their addresses. */
+  uintptr_t tag;           /**< The program's own; tenure_tag_of() gives it back. */
+} tenure_type_spec;
+
+/** A defined type. It serves every heap, and lasts as long as the process. */
+typedef struct tenure_type tenure_type;
+
+/** Checks and copies `spec`. Needs no heap. A process can define 65,535 types. */
+TENURE_API const tenure_type* tenure_define_type(const tenure_type_spec* spec);
+
+/** The type of an object. */
+TENURE_API const tenure_type* tenure_type_of(const void* object);
+
+/** The name that a type was defined with. */
+TENURE_API const char* tenure_type_name(const tenure_type* type);
+
+/** Whether an object is of exactly this type. */
+TENURE_INLINE bool tenure_has_type(const void* object, const tenure_type* type) {
+  const uint64_t header = __atomic_load_n((const uint64_t*)object - 1, __ATOMIC_RELAXED);
+  return (uint32_t)(header ^ type->header) >> 16 == 0;
+}
+
+/** The tag that an object's type was defined with. */
+TENURE_API uintptr_t tenure_tag_of(const void* object);
+
+/** A zeroed object, aligned to 8 bytes, or null. A safepoint. */
+TENURE_INLINE void* tenure_make(const tenure_type* type) {
+  return tenure_detail_allocate(type, tenure_detail_object_bytes(type->inline_bytes), 0);
+}
+
+/** As tenure_make(), for a type with a trailing array. */
+TENURE_INLINE void* tenure_make_array(const tenure_type* type, size_t length) {
+  return tenure_detail_allocate_array(type, type->inline_bytes, type->element_bytes, length);
+}
+
+/** Reads a slot that holds no immediate. A safepoint. */
+TENURE_INLINE void* tenure_load(const tenure_slot* slot) {
+  return (void*)tenure_detail_load(&slot->word);
+}
+
+/** Reads any slot. A safepoint. */
+TENURE_INLINE tenure_value tenure_load_value(const tenure_slot* slot) {
+  return tenure_detail_load_value(&slot->word);
+}
+
+/** Writes a pointer to the start of an object, or null. */
+TENURE_INLINE void tenure_store(tenure_slot* slot, const void* object) {
+  tenure_detail_store(&slot->word, (uintptr_t)object);
+}
+
+/** Writes any value. */
+TENURE_INLINE void tenure_store_value(tenure_slot* slot, tenure_value value) {
+  tenure_detail_store_value(&slot->word, value);
+}
+
+/** Atomically writes `desired` if the slot holds `*expected`, and says whether it did. If not,
+    `*expected` becomes what the slot held. Never fails spuriously. A safepoint. */
+TENURE_API bool tenure_compare_exchange(tenure_slot* slot, tenure_value* expected,
+                                        tenure_value desired);
+
+/** Copies `count` slots. The ranges may overlap. A safepoint. */
+TENURE_API void tenure_copy_slots(tenure_slot* to, const tenure_slot* from, size_t count);
+
+/** Writes one value to `count` slots. A safepoint. */
+TENURE_API void tenure_fill_slots(tenure_slot* to, size_t count, tenure_value value);
+
+/** A well-mixed number, never 0, that stays the same when the object moves. */
+TENURE_API uint32_t tenure_identity_hash(const void* object);
+
+/** Keeps an object alive and in place up to this point, for code that reaches it only through a
+    pointer that the compiler may have moved outside it. */
+TENURE_INLINE void tenure_keep_alive(const void* object) { __asm__ volatile("" : : "r"(object)); }
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

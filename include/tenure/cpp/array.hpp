@@ -1,0 +1,57 @@
+// Heap arrays of a fixed length.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <tenure/cpp/layout.hpp>
+
+namespace tenure {
+
+/// A heap array of slots or of plain data, made by `make_array()`.
+template <class T>
+class Array {
+ public:
+  using value_type = T;
+
+  Array() = delete;
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  ~Array() = default;
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+
+  [[nodiscard]] T* data() noexcept { return reinterpret_cast<T*>(this + 1); }
+  [[nodiscard]] const T* data() const noexcept { return reinterpret_cast<const T*>(this + 1); }
+  [[nodiscard]] T* begin() noexcept { return data(); }
+  [[nodiscard]] const T* begin() const noexcept { return data(); }
+  [[nodiscard]] T* end() noexcept { return data() + size_; }
+  [[nodiscard]] const T* end() const noexcept { return data() + size_; }
+
+  /// An element. The index is not checked.
+  T& operator[](std::size_t index) noexcept {
+    keep_alive(this);  // For a[i - n], the compiler could otherwise hold only a - n.
+    return data()[index];
+  }
+  const T& operator[](std::size_t index) const noexcept {
+    keep_alive(this);
+    return data()[index];
+  }
+
+ private:
+  std::size_t size_;
+};
+
+/// A new array of `length` zeroed elements. A safepoint. Throws as `make()` does.
+template <class T>
+[[gnu::always_inline]] inline Array<T>* make_array(std::size_t length) {
+  static_assert(AnySlot<T> || (std::is_trivially_copyable_v<T> && !detail::HasReferences<T>),
+                "an array holds Ref, Slot or plain data");
+  static_assert(alignof(T) <= 8, "heap objects are aligned to 8 bytes");
+  constexpr std::size_t fixed_bytes = TENURE_DETAIL_HEADER_BYTES + sizeof(Array<T>);
+  return static_cast<Array<T>*>(detail::check(tenure_detail_allocate_array(
+      detail::type_of<Array<T>, T>(), fixed_bytes, sizeof(T), length)));
+}
+
+}  // namespace tenure

@@ -1,0 +1,56 @@
+// Allocation of single objects.
+#pragma once
+
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include <tenure/c/lifetime.h>
+#include <tenure/cpp/layout.hpp>
+
+namespace tenure {
+namespace detail {
+
+template <class T>
+[[gnu::always_inline]] inline void* allocate() {
+  if constexpr (Immovable<T>) {
+    return check(tenure_detail_allocate_slow(type_of<T>(), 0));
+  } else {
+    const std::size_t bytes = tenure_detail_object_bytes(TENURE_DETAIL_HEADER_BYTES + sizeof(T));
+    return check(tenure_detail_allocate(type_of<T>(), bytes, 0));
+  }
+}
+
+template <class T, class... Args>
+[[gnu::always_inline]] inline T* construct(void* memory, Args&&... args) {
+  if constexpr (std::is_constructible_v<T, Args...>) {
+    return ::new (memory) T(std::forward<Args>(args)...);
+  } else {
+    return ::new (memory) T{std::forward<Args>(args)...};
+  }
+}
+
+template <class T>
+void destroy_when_unreachable(T* object) {
+  const tenure_finalizer destroy = [](void* dead, void*) { static_cast<T*>(dead)->~T(); };
+  if (tenure_add_finalizer(object, destroy, nullptr) == TENURE_OK) return;
+  object->~T();
+  throw_last_error();
+}
+
+}  // namespace detail
+
+/// A new `T` in this thread's heap. Its constructor may allocate. A safepoint.
+///
+/// The collector moves a `T` by copying its bytes, unless it declares
+/// `static constexpr bool movable = false` or has a non-trivial destructor. Such a destructor runs
+/// as a finalizer. Throws `OutOfMemory`, or `UsageError` if the thread is not attached.
+template <class T, class... Args>
+[[gnu::always_inline]] inline T* make(Args&&... args) {
+  using Object = std::remove_cv_t<T>;
+  auto* object = detail::construct<Object>(detail::allocate<Object>(), std::forward<Args>(args)...);
+  if constexpr (!std::is_trivially_destructible_v<T>) detail::destroy_when_unreachable(object);
+  return object;
+}
+
+}  // namespace tenure

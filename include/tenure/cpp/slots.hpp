@@ -1,0 +1,162 @@
+// The members through which heap objects refer to each other. The barriers live here.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <tenure/c/objects.h>
+
+namespace tenure {
+
+/// A slot in a heap object that holds a pointer to the start of another, or null. Threads may race
+/// on one. Reading it is a safepoint. It may also be a local variable, though a `T*` is cheaper.
+template <class T>
+class Ref {
+ public:
+  Ref() noexcept { tenure_detail_initialize(&slot_.word, 0); }
+  Ref(std::nullptr_t) noexcept : Ref{} {}
+  Ref(T* object) noexcept {
+    tenure_detail_initialize(&slot_.word, tenure_detail_encode(tenure_from_object(object)));
+  }
+  Ref(const Ref& other) noexcept : Ref{other.get()} {}
+  template <class U>
+  Ref(const Ref<U>& other) noexcept requires std::convertible_to<U*, T*> : Ref{other.get()} {}
+  ~Ref() = default;
+
+  Ref& operator=(T* object) noexcept {
+    tenure_store(&slot_, object);
+    return *this;
+  }
+  Ref& operator=(std::nullptr_t) noexcept { return *this = static_cast<T*>(nullptr); }
+  Ref& operator=(const Ref& other) noexcept { return *this = other.get(); }
+  template <class U>
+  Ref& operator=(const Ref<U>& other) noexcept requires std::convertible_to<U*, T*> {
+    return *this = other.get();
+  }
+
+  /// The object. It stays alive and in place while the pointer is on this thread's stack.
+  [[nodiscard]] T* get() const noexcept { return static_cast<T*>(tenure_load(&slot_)); }
+  operator T*() const noexcept { return get(); }
+  T* operator->() const noexcept { return get(); }
+  decltype(auto) operator*() const noexcept { return *get(); }
+  explicit operator bool() const noexcept { return get() != nullptr; }
+
+  /// Atomically writes `desired` if the slot holds `expected`. If not, updates `expected`.
+  bool compare_exchange(T*& expected, T* desired) noexcept {
+    tenure_value seen = tenure_from_object(expected);
+    const bool written = tenure_compare_exchange(&slot_, &seen, tenure_from_object(desired));
+    expected = static_cast<T*>(tenure_to_object(seen));
+    return written;
+  }
+
+ private:
+  tenure_slot slot_;
+};
+
+/// Null, a pointer to an object, or a 63-bit immediate: a dynamic language's value. Like a pointer,
+/// it belongs on the stack; in an object, it goes in a `Slot`.
+class Value {
+ public:
+  Value() = default;
+  Value(std::nullptr_t) noexcept {}
+  template <class T>
+  Value(T* object) noexcept : bits_{tenure_from_object(object)} {}
+
+  /// Wraps the low 63 bits of an integer.
+  [[nodiscard]] static Value immediate(std::int64_t number) noexcept {
+    return from_bits(tenure_from_immediate(number));
+  }
+  /// Wraps a value of the C API.
+  [[nodiscard]] static Value from_bits(tenure_value bits) noexcept {
+    Value value;
+    value.bits_ = bits;
+    return value;
+  }
+
+  [[nodiscard]] bool is_null() const noexcept { return bits_ == 0; }
+  [[nodiscard]] bool is_immediate() const noexcept { return tenure_is_immediate(bits_); }
+  [[nodiscard]] bool is_object() const noexcept { return !is_null() && !is_immediate(); }
+
+  /// Unwraps an immediate, extending its sign.
+  [[nodiscard]] std::int64_t as_immediate() const noexcept { return tenure_to_immediate(bits_); }
+  /// Unwraps a value that is null or a `T`.
+  template <class T>
+  [[nodiscard]] T* as() const noexcept {
+    return static_cast<T*>(tenure_to_object(bits_));
+  }
+  /// The same value for the C API.
+  [[nodiscard]] tenure_value bits() const noexcept { return bits_; }
+
+  friend bool operator==(Value, Value) = default;
+
+ private:
+  tenure_value bits_ = 0;
+};
+
+/// A slot in a heap object that holds a `Value`. Otherwise as `Ref`.
+class Slot {
+ public:
+  Slot() noexcept { tenure_detail_initialize(&slot_.word, 0); }
+  Slot(Value value) noexcept {
+    tenure_detail_initialize(&slot_.word, tenure_detail_encode_value(value.bits()));
+  }
+  Slot(const Slot& other) noexcept : Slot{other.get()} {}
+  ~Slot() = default;
+
+  Slot& operator=(Value value) noexcept {
+    tenure_store_value(&slot_, value.bits());
+    return *this;
+  }
+  Slot& operator=(const Slot& other) noexcept { return *this = other.get(); }
+
+  /// What the slot holds.
+  [[nodiscard]] Value get() const noexcept { return Value::from_bits(tenure_load_value(&slot_)); }
+  operator Value() const noexcept { return get(); }
+
+  /// Atomically writes `desired` if the slot holds `expected`. If not, updates `expected`.
+  bool compare_exchange(Value& expected, Value desired) noexcept {
+    tenure_value seen = expected.bits();
+    const bool written = tenure_compare_exchange(&slot_, &seen, desired.bits());
+    expected = Value::from_bits(seen);
+    return written;
+  }
+
+ private:
+  tenure_slot slot_;
+};
+
+namespace detail {
+template <class T>
+inline constexpr bool is_slot = std::same_as<T, Slot>;
+template <class T>
+inline constexpr bool is_slot<Ref<T>> = true;
+}  // namespace detail
+
+/// A `Ref` or a `Slot`.
+template <class T>
+concept AnySlot = detail::is_slot<T>;
+
+/// Copies `count` slots. The ranges may overlap. A safepoint.
+template <AnySlot S>
+void copy_slots(S* to, const S* from, std::size_t count) noexcept {
+  tenure_copy_slots(reinterpret_cast<tenure_slot*>(to), reinterpret_cast<const tenure_slot*>(from),
+                    count);
+}
+
+/// Writes one value to `count` slots. A safepoint.
+template <AnySlot S>
+void fill_slots(S* to, std::size_t count, decltype(to->get()) value) noexcept {
+  tenure_fill_slots(reinterpret_cast<tenure_slot*>(to), count, Value{value}.bits());
+}
+
+/// A well-mixed number, never 0, that stays the same when the object moves.
+[[nodiscard]] inline std::uint32_t identity_hash(const void* object) noexcept {
+  return tenure_identity_hash(object);
+}
+
+/// Keeps an object alive and in place up to this point, for code that reaches it only through a
+/// pointer that the compiler may have moved outside it.
+inline void keep_alive(const void* object) noexcept { tenure_keep_alive(object); }
+
+}  // namespace tenure

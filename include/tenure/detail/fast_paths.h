@@ -1,0 +1,139 @@
+/* The allocation and barrier fast paths, shared by the C and C++ headers. Not for direct use. */
+#ifndef TENURE_DETAIL_FAST_PATHS_H
+#define TENURE_DETAIL_FAST_PATHS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <tenure/detail/export.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TENURE_INLINE static inline __attribute__((always_inline, unused))
+#define TENURE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+enum {
+  TENURE_DETAIL_IMMEDIATE_BIT = 1,
+  TENURE_DETAIL_COLOUR_BITS = 16,
+  TENURE_DETAIL_HEADER_BYTES = 8,
+  TENURE_DETAIL_MIN_OBJECT_BYTES = 16,
+  TENURE_DETAIL_MAX_SMALL_BYTES = 32 * 1024
+};
+
+/* What the fast paths need to know of a type. */
+struct tenure_type {
+  uint64_t header;      /* Of a new object, less its size. */
+  size_t inline_bytes;  /* Header and fixed part, or too many if it never goes in an area. */
+  size_t element_bytes; /* 0 without a trailing array. */
+};
+
+/* To stop a thread, another poisons its `limit` and `load_bad`, so those are read atomically. The
+   other masks are too, which keeps the compiler from carrying them across a safepoint. */
+struct tenure_detail_thread {
+  uintptr_t top;
+  uintptr_t limit;
+  uintptr_t load_bad;
+  uintptr_t store_bad;
+  uintptr_t store_good;
+};
+
+TENURE_API extern __thread struct tenure_detail_thread tenure_detail_self
+    __attribute__((tls_model("initial-exec")));
+
+TENURE_API void* tenure_detail_allocate_slow(const struct tenure_type* type, size_t length);
+TENURE_API __attribute__((cold)) uintptr_t tenure_detail_load_slow(const uintptr_t* slot);
+TENURE_API __attribute__((cold)) void tenure_detail_store_slow(uintptr_t* slot, uintptr_t old);
+TENURE_API __attribute__((cold)) void tenure_detail_poll_slow(void);
+
+#define TENURE_DETAIL_SELF(field) __atomic_load_n(&tenure_detail_self.field, __ATOMIC_RELAXED)
+
+/* The size of an object whose header and payload take `bytes`. */
+TENURE_INLINE size_t tenure_detail_object_bytes(size_t bytes) {
+  return bytes < TENURE_DETAIL_MIN_OBJECT_BYTES ? (size_t)TENURE_DETAIL_MIN_OBJECT_BYTES
+                                                : (bytes + 7) & ~(size_t)7;
+}
+
+/* `bytes` is the whole object's size. The area is already zeroed. */
+TENURE_INLINE void* tenure_detail_allocate(const struct tenure_type* type, size_t bytes,
+                                           size_t length) {
+  const uintptr_t start = tenure_detail_self.top;
+  if (TENURE_UNLIKELY(bytes > TENURE_DETAIL_MAX_SMALL_BYTES ||
+                      start + bytes > TENURE_DETAIL_SELF(limit))) {
+    return tenure_detail_allocate_slow(type, length);
+  }
+  tenure_detail_self.top = start + bytes;
+  *(uint64_t*)start = type->header | bytes;
+  void* object = (void*)(start + TENURE_DETAIL_HEADER_BYTES);
+  if (!object) __builtin_unreachable();
+  return object;
+}
+
+TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type, size_t fixed_bytes,
+                                                 size_t element_bytes, size_t length) {
+  /* The bound on the length keeps the product from overflowing. */
+  if (TENURE_UNLIKELY(length > TENURE_DETAIL_MAX_SMALL_BYTES || element_bytes == 0)) {
+    return tenure_detail_allocate_slow(type, length);
+  }
+  const size_t bytes = tenure_detail_object_bytes(fixed_bytes + length * element_bytes);
+  void* object = tenure_detail_allocate(type, bytes, length);
+  if (object) *(size_t*)object = length;
+  return object;
+}
+
+/* Invariant publication: loads acquire and stores release, so a reader sees a fully built object.
+ */
+TENURE_INLINE uintptr_t tenure_detail_decode(const uintptr_t* slot, uintptr_t word) {
+  if (TENURE_UNLIKELY(word & TENURE_DETAIL_SELF(load_bad))) return tenure_detail_load_slow(slot);
+  return word >> TENURE_DETAIL_COLOUR_BITS;
+}
+
+TENURE_INLINE uintptr_t tenure_detail_load(const uintptr_t* slot) {
+  return tenure_detail_decode(slot, __atomic_load_n(slot, __ATOMIC_ACQUIRE));
+}
+
+/* Invariant immediates: the tag is tested before any mask. */
+TENURE_INLINE uintptr_t tenure_detail_load_value(const uintptr_t* slot) {
+  const uintptr_t word = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+  return word & TENURE_DETAIL_IMMEDIATE_BIT ? word : tenure_detail_decode(slot, word);
+}
+
+TENURE_INLINE uintptr_t tenure_detail_encode(uintptr_t address) {
+  return address << TENURE_DETAIL_COLOUR_BITS | TENURE_DETAIL_SELF(store_good);
+}
+
+TENURE_INLINE uintptr_t tenure_detail_encode_value(uintptr_t value) {
+  return value & TENURE_DETAIL_IMMEDIATE_BIT ? value : tenure_detail_encode(value);
+}
+
+TENURE_INLINE void tenure_detail_before_store(uintptr_t* slot, uintptr_t old) {
+  if (TENURE_UNLIKELY(old & TENURE_DETAIL_SELF(store_bad))) tenure_detail_store_slow(slot, old);
+}
+
+TENURE_INLINE void tenure_detail_store(uintptr_t* slot, uintptr_t address) {
+  tenure_detail_before_store(slot, __atomic_load_n(slot, __ATOMIC_RELAXED));
+  __atomic_store_n(slot, tenure_detail_encode(address), __ATOMIC_RELEASE);
+}
+
+TENURE_INLINE void tenure_detail_store_value(uintptr_t* slot, uintptr_t value) {
+  const uintptr_t old = __atomic_load_n(slot, __ATOMIC_RELAXED);
+  if (!(old & value & TENURE_DETAIL_IMMEDIATE_BIT)) tenure_detail_before_store(slot, old);
+  __atomic_store_n(slot, tenure_detail_encode_value(value), __ATOMIC_RELEASE);
+}
+
+/* A constructor's store, with no barrier. Sound by invariant held-is-remembered. */
+TENURE_INLINE void tenure_detail_initialize(uintptr_t* slot, uintptr_t word) {
+  __atomic_store_n(slot, word, __ATOMIC_RELEASE);
+}
+
+TENURE_INLINE void tenure_detail_poll(void) {
+  if (TENURE_UNLIKELY(TENURE_DETAIL_SELF(load_bad) == UINTPTR_MAX)) tenure_detail_poll_slow();
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,13 @@
+/* Tenure's C API. docs/embedding.md gives the rules that a program must keep. */
+#ifndef TENURE_TENURE_H
+#define TENURE_TENURE_H
+
+#include <tenure/c/heap.h>
+#include <tenure/c/inspection.h>
+#include <tenure/c/lifetime.h>
+#include <tenure/c/objects.h>
+#include <tenure/c/roots.h>
+#include <tenure/c/status.h>
+#include <tenure/c/threads.h>
+
+#endif

@@ -1,0 +1,13 @@
+// Tenure's C++ API. docs/embedding.md gives the rules that a program must keep.
+#pragma once
+
+#include <tenure/cpp/array.hpp>
+#include <tenure/cpp/errors.hpp>
+#include <tenure/cpp/heap.hpp>
+#include <tenure/cpp/layout.hpp>
+#include <tenure/cpp/lifetime.hpp>
+#include <tenure/cpp/make.hpp>
+#include <tenure/cpp/roots.hpp>
+#include <tenure/cpp/slots.hpp>
+#include <tenure/cpp/threads.hpp>
+#include <tenure/options.hpp>

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <tenure/options.hpp>
+
+#include "base/units.hpp"
+
+namespace tenure {
+
+/// JRockit's three sizes for thread-local areas: waste_limit <= min <= preferred.
+struct AreaSizes {
+  std::size_t min = 2 * KiB;
+  std::size_t preferred = 16 * KiB;
+  std::size_t waste_limit = 2 * KiB;
+  bool adaptive = true;  ///< `preferred` is only where each thread starts.
+};
+
+/// The checking modes, and the faults that tests inject.
+struct Checks {
+  bool verify = false;
+  bool poison = false;
+  std::size_t collect_every = 0;    ///< Allocations between forced collections; 0 is off.
+  std::size_t fail_copy_every = 0;  ///< Every Nth copy finds no room; 0 is off.
+  bool relocate_in_place = false;   ///< `concurrent` acts as if it had no target page.
+};
+
+/// Every decision that a heap needs before it starts.
+struct Plan {
+  CollectorKind collector = CollectorKind::serial;
+  std::size_t min_heap_bytes = 0;  ///< Where the heap starts, and the least it shrinks to.
+  std::size_t max_heap_bytes = 0;
+  std::optional<std::size_t> nursery_bytes;
+  AreaSizes areas;
+  unsigned parallel_workers = 1;    ///< Threads that work in a pause, the caller included.
+  unsigned concurrent_workers = 1;  ///< The most threads that work beside the program.
+  Duration pause_goal = std::chrono::milliseconds{200};
+  bool numa = true;  ///< Takes effect only where more than one node is usable.
+  Duration uncommit_delay = std::chrono::seconds{10};
+  Duration safepoint_warning = std::chrono::seconds{1};
+  Checks checks;
+};
+
+}  // namespace tenure
