@@ -1,0 +1,40 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <exception>
+
+#include "command.hpp"
+
+namespace {
+
+constexpr int failed = 1;
+constexpr int bad_usage = 2;
+
+int run(int count, char** arguments) {
+  CLI::App app{"Runs, explains and charts Tenure's garbage collectors.", "tenure"};
+  app.set_version_flag("--version", "tenure " TENURE_VERSION);
+  app.require_subcommand(1);
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_usage;
+  }
+  return 0;
+}
+
+int report(const std::exception& error, int status) {
+  std::fprintf(stderr, "tenure: %s\n", error.what());
+  return status;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  try {
+    return run(count, arguments);
+  } catch (const std::invalid_argument& error) {
+    return report(error, bad_usage);
+  } catch (const std::exception& error) {
+    return report(error, failed);
+  }
+}
