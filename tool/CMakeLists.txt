@@ -6,6 +6,8 @@ find_package(nlohmann_json REQUIRED)
 add_library(tenure-tool STATIC)
 target_include_directories(tenure-tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenure-tool PUBLIC tenure CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+add_subdirectory(recording)
+add_subdirectory(report)
 
 add_executable(tenure-command main.cpp)
 set_target_properties(tenure-command PROPERTIES OUTPUT_NAME tenure)

@@ -1,0 +1,148 @@
+#include "recording/database.hpp"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <new>
+
+#include "command.hpp"
+#include "recording/describe.hpp"
+#include "recording/virtual_table.hpp"
+
+namespace tenure::tool {
+namespace {
+
+// SQLite rereads its list of tables for each new one.
+constexpr std::size_t max_tables = 4000;
+
+sqlite3* open_in_memory() {
+  sqlite3* connection = nullptr;
+  constexpr int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+  if (sqlite3_open_v2(":memory:", &connection, flags, nullptr) != SQLITE_OK) throw std::bad_alloc{};
+  // By default a misspelt "column" is taken for a string, and sums to zero.
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
+  return connection;
+}
+
+void truncate_stacktrace(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(arguments[0]));
+  if (text == nullptr) return;
+  const std::string_view trace{text};
+  std::size_t end = 0;
+  for (auto left = sqlite3_value_int64(arguments[1]); left > 0 && end < trace.size(); --left) {
+    end = std::min(trace.find('\n', end + 1), trace.size());
+  }
+  sqlite3_result_text64(context, text, end, SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
+}  // namespace
+
+Database::Database(const Recording& recording) : connection_{open_in_memory(), sqlite3_close_v2} {
+  for (const auto& [name, events] : recording.event_types()) {
+    add_table(name, events);
+    for (const Type* declaration : events.declarations()) add_table(declaration->name, events);
+  }
+  sqlite3_create_function(connection_.get(), "truncate_stacktrace", 2,
+                          SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr, truncate_stacktrace, nullptr,
+                          nullptr);
+}
+
+void Database::add_table(std::string_view name, const Events& events) {
+  if (tables_.contains(name)) return;
+  if (tables_.size() == max_tables) {
+    throw BadInput{fmt::format("the recording declares more than {} event types", max_tables)};
+  }
+  EventTable& table = tables_.emplace(name, events).first->second;
+  if (!add_virtual_table(connection_.get(), name, table)) {
+    fmt::print(stderr, "tenure: warning: the events {} have no table: {}\n", printable(name),
+               printable(sqlite3_errmsg(connection_.get())));
+  }
+}
+
+Rows Database::query(const std::string& sql) {
+  const char* rest = sql.c_str();
+  const auto prepare_next = [&] {
+    sqlite3_stmt* prepared = nullptr;
+    if (sqlite3_prepare_v2(connection_.get(), rest, -1, &prepared, &rest) != SQLITE_OK) {
+      throw_error();
+    }
+    return std::shared_ptr<sqlite3_stmt>{prepared, sqlite3_finalize};
+  };
+  const std::shared_ptr<sqlite3_stmt> statement = prepare_next();
+  if (!statement) throw BadInput{"the SQL is empty"};
+  if (!sqlite3_stmt_readonly(statement.get())) {
+    throw BadInput{"a recording is read-only: give a SELECT statement"};
+  }
+  if (prepare_next()) throw BadInput{"give one SQL statement at a time"};
+
+  Rows rows;
+  const int width = sqlite3_column_count(statement.get());
+  for (int i = 0; i < width; ++i)
+    rows.columns.emplace_back(sqlite3_column_name(statement.get(), i));
+  rows.next = [this, statement, width]() -> std::optional<Row> {
+    const int status = sqlite3_step(statement.get());
+    if (status == SQLITE_DONE) return {};
+    if (status != SQLITE_ROW) throw_error();
+    Row row;
+    for (int i = 0; i < width; ++i)
+      row.push_back(to_cell(sqlite3_column_value(statement.get(), i)));
+    return row;
+  };
+  return rows;
+}
+
+Rows Database::list_tables() const {
+  std::vector<Row> rows;
+  for (const auto& [name, table] : tables_) {
+    std::vector<std::string_view> columns;
+    for (const Column& column : table.columns()) columns.push_back(column.name);
+    rows.push_back({std::string{name}, static_cast<std::int64_t>(table.row_count()),
+                    fmt::format("{}", fmt::join(columns, ", "))});
+  }
+  return Rows::of({"table", "rows", "columns"}, std::move(rows));
+}
+
+Rows Database::list_columns(std::string_view table) const {
+  const auto found = tables_.find(table);
+  if (found == tables_.end()) {
+    const std::string error = fmt::format("no such table: {}", table);
+    throw BadInput{error + advice_on(error)};
+  }
+  std::vector<Row> rows;
+  for (const Column& column : found->second.columns()) {
+    rows.push_back({column.name, sql_name(column.type)});
+  }
+  return Rows::of({"column", "type"}, std::move(rows));
+}
+
+void Database::throw_error() const {
+  const int status = sqlite3_errcode(connection_.get());
+  const std::string_view error = sqlite3_errmsg(connection_.get());
+  if (status == SQLITE_NOMEM || status == SQLITE_FULL || status == SQLITE_IOERR) {
+    throw std::runtime_error{fmt::format("the query failed: {}", error)};
+  }
+  throw BadInput{fmt::format("bad SQL: {}{}", printable(error), advice_on(error))};
+}
+
+std::string Database::advice_on(std::string_view error) const {
+  constexpr std::string_view no_table = "no such table: ";
+  if (error.starts_with(no_table)) {
+    const std::string ending = fmt::format(".{}", error.substr(no_table.size()));
+    for (const auto& [name, table] : tables_) {
+      if (name == ending.substr(1) || name.ends_with(ending)) {
+        return fmt::format(" (write \"{}\", with the double quotes)", printable(name));
+      }
+    }
+    return " (--tables lists them)";
+  }
+  if (error.starts_with("no such column: ")) {
+    return " (--columns TABLE lists them; text goes in single quotes)";
+  }
+  if (sqlite3_strlike("near \"when\":%", std::string{error}.c_str(), 0) == 0) {
+    return " (as a column, \"when\" needs its double quotes)";
+  }
+  return "";
+}
+
+}  // namespace tenure::tool

@@ -1,0 +1,92 @@
+#include "recording/value.hpp"
+
+#include <bit>
+#include <limits>
+#include <type_traits>
+
+namespace tenure::tool {
+namespace {
+
+// Wrappers may refer to each other in a ring.
+constexpr int max_hops = 8;
+
+constexpr std::int64_t time_not_available = std::numeric_limits<std::int64_t>::min();
+constexpr std::int64_t forever = std::numeric_limits<std::int64_t>::max();
+
+template <class Signed>
+std::int64_t narrow(std::uint64_t bits, bool is_unsigned) {
+  if (is_unsigned) return static_cast<std::make_unsigned_t<Signed>>(bits);
+  return static_cast<Signed>(bits);
+}
+
+}  // namespace
+
+Value Value::of_field(const Field& field, Cursor bytes, int hops) const {
+  if (!field.is_array) return of_element(field, bytes, hops);
+  Value array{*chunk_, *field.type, bytes};
+  array.field_ = &field;
+  array.is_array_ = true;
+  return array;
+}
+
+Value Value::of_element(const Field& field, Cursor bytes, int hops) const {
+  const Type& type = *field.type;
+  std::optional<Cursor> stored = field.is_pooled ? chunk_->constant(type, bytes.varint()) : bytes;
+  if (stored && type.kind == Kind::string) {
+    Cursor string = *stored;
+    const StringForm form{string.byte()};
+    if (form == StringForm::null) return {};
+    if (form == StringForm::pooled) stored = chunk_->constant(type, string.varint());
+  }
+  if (!stored || hops > max_hops) return {};
+  if (type.is_wrapper) return of_field(type.fields.front(), *stored, hops + 1);
+  Value value{*chunk_, type, *stored};
+  value.field_ = &field;
+  return value;
+}
+
+Value Value::operator[](std::string_view field_name) const {
+  if (!is(Kind::structure)) return {};
+  Cursor cursor = bytes_;
+  for (const Field& field : type_->fields) {
+    if (field.name == field_name) return of_field(field, cursor, 0);
+    skip_field(cursor, field);
+  }
+  return {};
+}
+
+std::optional<std::int64_t> Value::stored_integer() const {
+  if (is_null() || is_array_) return {};
+  Cursor cursor = bytes_;
+  switch (type_->kind) {
+    case Kind::boolean: return cursor.byte() != 0;
+    case Kind::int8: return narrow<std::int8_t>(cursor.byte(), field_->is_unsigned);
+    case Kind::char16: return narrow<std::int16_t>(cursor.varint(), true);
+    case Kind::int16: return narrow<std::int16_t>(cursor.varint(), field_->is_unsigned);
+    case Kind::int32: return narrow<std::int32_t>(cursor.varint(), field_->is_unsigned);
+    case Kind::int64: return static_cast<std::int64_t>(cursor.varint());
+    default: return {};
+  }
+}
+
+std::optional<std::int64_t> Value::integer() const {
+  const std::optional<std::int64_t> stored = stored_integer();
+  if (!stored || field_->time.meaning == TimeUnit::none || stored == forever) return stored;
+  if (stored == time_not_available) return {};
+  return chunk_->to_nanoseconds(*stored, field_->time);
+}
+
+std::optional<double> Value::real() const {
+  Cursor cursor = bytes_;
+  if (is(Kind::float32)) {
+    return std::bit_cast<float>(static_cast<std::uint32_t>(cursor.big_endian(sizeof(float))));
+  }
+  if (is(Kind::float64)) return std::bit_cast<double>(cursor.big_endian(sizeof(double)));
+  return {};
+}
+
+std::string Value::string(std::size_t limit) const {
+  return is(Kind::string) ? Cursor{bytes_}.string(limit) : std::string{};
+}
+
+}  // namespace tenure::tool
