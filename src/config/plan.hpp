@@ -23,6 +23,7 @@ struct Checks {
   bool poison = false;
   std::size_t collect_every = 0;    ///< Allocations between forced collections; 0 is off.
   std::size_t fail_copy_every = 0;  ///< Every Nth copy finds no room; 0 is off.
+  std::size_t delay_every = 0;      ///< Every Nth pass of a race's window sleeps; 0 is off.
   bool relocate_in_place = false;   ///< `concurrent` acts as if it had no target page.
 };
 
@@ -31,10 +32,13 @@ struct Plan {
   CollectorKind collector = CollectorKind::serial;
   std::size_t min_heap_bytes = 0;  ///< Where the heap starts, and the least it shrinks to.
   std::size_t max_heap_bytes = 0;
+  std::size_t reserve_heap_bytes = 0;  ///< The most that the maximum can rise to while running.
+  bool follows_memory_limit = false;   ///< The maximum comes from a container's limit.
   std::optional<std::size_t> nursery_bytes;
   AreaSizes areas;
   unsigned parallel_workers = 1;    ///< Threads that work in a pause, the caller included.
-  unsigned concurrent_workers = 1;  ///< The most threads that work beside the program.
+  unsigned concurrent_workers = 1;  ///< The most threads that work beside the program; may be 0.
+  bool adapts_workers = true;       ///< A small job uses fewer. Off when the counts were given.
   Duration pause_goal = std::chrono::milliseconds{200};
   bool numa = true;  ///< Takes effect only where more than one node is usable.
   Duration uncommit_delay = std::chrono::seconds{10};

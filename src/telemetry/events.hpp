@@ -49,10 +49,20 @@ struct NodeTraffic {
 
 /// How much tracing a collection did.
 struct WorkCounts {
+  std::uint64_t traced_objects = 0;
   std::uint64_t copied_bytes = 0;
   std::uint64_t promoted_bytes = 0;
   std::uint64_t remembered_slots = 0;
   std::uint64_t ephemeron_steps = 0;
+
+  WorkCounts& operator+=(const WorkCounts& more) {
+    traced_objects += more.traced_objects;
+    copied_bytes += more.copied_bytes;
+    promoted_bytes += more.promoted_bytes;
+    remembered_slots += more.remembered_slots;
+    ephemeron_steps += more.ephemeron_steps;
+    return *this;
+  }
 };
 
 struct CpuTime {
