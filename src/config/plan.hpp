@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include <tenure/options.hpp>
 
 #include "base/units.hpp"
+#include "platform/environment.hpp"
 
 namespace tenure {
 
@@ -27,13 +30,32 @@ struct Checks {
   bool relocate_in_place = false;   ///< `concurrent` acts as if it had no target page.
 };
 
+struct LogPlan {
+  LogTopics topics;
+  LogStyle style = LogStyle::tenure;
+  LogDecorations decorations;
+  std::string file = "stderr";  ///< A path, "stdout" or "stderr".
+};
+
+struct RecordingPlan {
+  std::string file;
+  std::optional<Duration> duration;
+  std::optional<std::size_t> max_bytes;
+};
+
+/// Why the plan is as it is, as static text.
+struct Reasons {
+  std::string_view collector;
+  std::string_view max_heap;
+};
+
 /// Every decision that a heap needs before it starts.
 struct Plan {
   CollectorKind collector = CollectorKind::serial;
   std::size_t min_heap_bytes = 0;  ///< Where the heap starts, and the least it shrinks to.
   std::size_t max_heap_bytes = 0;
   std::size_t reserve_heap_bytes = 0;  ///< The most that the maximum can rise to while running.
-  bool follows_memory_limit = false;   ///< The maximum comes from a container's limit.
+  bool follows_memory_limit = false;   ///< The maximum moves with a container's limit.
   std::optional<std::size_t> nursery_bytes;
   AreaSizes areas;
   unsigned parallel_workers = 1;    ///< Threads that work in a pause, the caller included.
@@ -44,6 +66,21 @@ struct Plan {
   Duration uncommit_delay = std::chrono::seconds{10};
   Duration safepoint_warning = std::chrono::seconds{1};
   Checks checks;
+  LogPlan log;
+  std::optional<RecordingPlan> recording;
+
+  Options given;            ///< What was asked for.
+  Environment environment;  ///< What was detected.
+  unsigned cpus = 1;        ///< Usable, as given or detected.
+  std::size_t memory_bytes = 0;
+  Reasons reasons;
 };
+
+/// Decides what `options` leave open. A pure function. Throws `OptionError`.
+[[nodiscard]] Plan plan(const Options& options, const Environment& environment);
+
+/// The plan for a heap that starts now: `options` override `TENURE_OPTIONS`, and the environment is
+/// detected. Throws `OptionError`.
+[[nodiscard]] Plan plan_for_this_process(const Options& options);
 
 }  // namespace tenure

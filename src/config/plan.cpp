@@ -1,0 +1,199 @@
+#include "config/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "config/ceiling.hpp"
+#include "config/parser.hpp"
+#include "config/table.hpp"
+
+namespace tenure {
+namespace {
+
+constexpr std::size_t default_min_heap_bytes = 16 * MiB;
+
+void require_order(std::string_view lower_flag, std::optional<std::size_t> lower,
+                   std::string_view upper_flag, std::optional<std::size_t> upper) {
+  if (!lower || !upper || *lower <= *upper) return;
+  throw OptionError{fmt::format("{} ({}) must be at most {} ({})", lower_flag, format_size(*lower),
+                                upper_flag, format_size(*upper))};
+}
+
+unsigned usable_cpus(const Options& options, const Environment& environment) {
+  double cpus = environment.affinity.amount;
+  if (environment.cpu_quota) cpus = std::min(cpus, environment.cpu_quota->amount);
+  return static_cast<unsigned>(std::ceil(options.cpus.value_or(cpus)));
+}
+
+struct CollectorChoice {
+  CollectorKind kind;
+  std::string_view reason;
+};
+
+CollectorChoice choose_collector(const Options& options, unsigned cpus, std::size_t memory_bytes) {
+  using enum CollectorKind;
+  if (options.collector) return {*options.collector, "given"};
+  if (options.goal == Goal::latency) return {concurrent, "the goal is latency"};
+  if (options.goal == Goal::throughput) {
+    if (cpus < 2) return {serial, "the goal is throughput, and there is one CPU"};
+    return {parallel, "the goal is throughput, and there are several CPUs"};
+  }
+  if (cpus < 2) return {serial, "there is one CPU, and regional needs 2"};
+  if (memory_bytes < 1792 * MiB)
+    return {serial, "memory is under the 1792 MiB that regional needs"};
+  return {regional, "there are at least 2 CPUs and 1792 MiB"};
+}
+
+void plan_workers(Plan& plan) {
+  if (plan.collector == CollectorKind::serial) {
+    plan.parallel_workers = 1;
+    plan.concurrent_workers = 0;
+    return;
+  }
+  const std::size_t cpus = plan.cpus;
+  const std::size_t parallel = cpus <= 8 ? cpus : 8 + (cpus - 8) * 5 / 8;
+  const std::size_t concurrent = cpus == 2 || cpus == 3 ? 2 : divide_up(cpus, 4);
+  const auto count = [](std::optional<std::size_t> given, std::size_t otherwise) {
+    return static_cast<unsigned>(given.value_or(std::min(otherwise, most_workers)));
+  };
+  plan.parallel_workers = count(plan.given.parallel_workers, parallel);
+  plan.concurrent_workers = count(plan.given.concurrent_workers, concurrent);
+  plan.adapts_workers = !plan.given.parallel_workers && !plan.given.concurrent_workers;
+}
+
+struct Maximum {
+  std::size_t bytes;
+  std::string_view reason;
+  bool follows_limit = false;
+};
+
+Maximum choose_maximum(const Plan& plan) {
+  const Options& options = plan.given;
+  if (options.max_heap) return {*options.max_heap, "given"};
+  if (options.heap) return {*options.heap, "given"};
+  if (options.max_heap_percent) {
+    return {fit_heap(scale(plan.memory_bytes, *options.max_heap_percent / 100)),
+            "the given share of memory"};
+  }
+  if (options.memory || plan.environment.memory_limit) {
+    return {heap_within_limit(plan.memory_bytes, 0),
+            "most of the memory limit; it moves with the limit and the process's other memory",
+            true};
+  }
+  // A group without a limit may be given one later.
+  return {heap_on_bare_machine(plan.memory_bytes), "a quarter of the machine, as no limit is set",
+          !plan.environment.memory_group.directories.empty()};
+}
+
+// Addresses cost little, but the heap's tables grow with them, so the room to rise has a bound.
+std::size_t reserve_for_rising_limit(const Plan& plan) {
+  const std::size_t wanted = std::max(8 * plan.max_heap_bytes, 4 * GiB);
+  const std::size_t possible = heap_within_limit(plan.environment.machine_memory.amount, 0);
+  return std::max(plan.max_heap_bytes, std::min(wanted, possible));
+}
+
+void plan_heap(Plan& plan) {
+  const Options& options = plan.given;
+  require_order("--min-heap", options.min_heap, options.max_heap ? "--max-heap" : "--heap",
+                options.max_heap ? options.max_heap : options.heap);
+  Maximum maximum = choose_maximum(plan);
+  if (options.min_heap > maximum.bytes)
+    maximum = {*options.min_heap, "raised to the given minimum"};
+  const std::size_t start = std::min(options.heap.value_or(default_min_heap_bytes), maximum.bytes);
+
+  plan.min_heap_bytes = std::max(options.min_heap.value_or(start), smallest_heap_bytes);
+  plan.max_heap_bytes = maximum.bytes;
+  plan.reasons.max_heap = maximum.reason;
+  plan.follows_memory_limit = maximum.follows_limit;
+  const bool may_rise = maximum.follows_limit && !options.memory && plan.environment.memory_limit;
+  plan.reserve_heap_bytes = may_rise ? reserve_for_rising_limit(plan) : maximum.bytes;
+
+  if (options.nursery >= maximum.bytes) {
+    throw OptionError{fmt::format("--nursery ({}) must be smaller than the maximum heap ({})",
+                                  format_size(*options.nursery), format_size(maximum.bytes))};
+  }
+  plan.nursery_bytes = options.nursery;
+}
+
+// A size that was not given makes way for those that were.
+AreaSizes plan_areas(const Options& options) {
+  const auto &waste = options.area_waste_limit, &min = options.area_min,
+             &preferred = options.area_preferred;
+  require_order("--area-waste-limit [wasteLimit]", waste, "--area-min [min]", min);
+  require_order("--area-min [min]", min, "--area-preferred [preferred]", preferred);
+  require_order("--area-waste-limit [wasteLimit]", waste, "--area-preferred [preferred]",
+                preferred);
+
+  AreaSizes sizes;
+  sizes.min = std::min(std::max(sizes.min, waste.value_or(0)), preferred.value_or(SIZE_MAX));
+  sizes.min = std::max(round_up(min.value_or(sizes.min), word_bytes), smallest_area_bytes);
+  sizes.preferred = std::max(round_up(preferred.value_or(sizes.preferred), word_bytes), sizes.min);
+  sizes.waste_limit = std::min(round_up(waste.value_or(sizes.waste_limit), word_bytes), sizes.min);
+  sizes.adaptive = !preferred;
+  return sizes;
+}
+
+Checks plan_checks(const Options& options) {
+  return {.verify = options.verify.value_or(false),
+          .poison = options.poison.value_or(false),
+          .collect_every = options.collect_every.value_or(0),
+          .fail_copy_every = options.fail_copy_every.value_or(0),
+          .delay_every = options.delay_every.value_or(0),
+          .relocate_in_place = options.relocate_in_place.value_or(false)};
+}
+
+LogPlan plan_log(const Options& options) {
+  LogPlan log;
+  // Whoever names a file wants something in it.
+  log.topics = options.log.value_or(LogTopics{.gc = options.log_file.has_value()});
+  log.style = options.log_style.value_or(log.style);
+  log.decorations = options.log_decorations.value_or(
+      log.style == LogStyle::jrockit ? LogDecorations{.level = true, .module = true}
+                                     : LogDecorations{.uptime = true});
+  log.file = options.log_file.value_or(log.file);
+  return log;
+}
+
+std::optional<RecordingPlan> plan_recording(const Options& options) {
+  if (options.record) {
+    return RecordingPlan{
+        *options.record,
+        options.record_duration > Duration{} ? options.record_duration : std::nullopt,
+        options.record_max_size > 0U ? options.record_max_size : std::nullopt};
+  }
+  if (options.record_duration || options.record_max_size) {
+    throw OptionError{"--record-duration and --record-max-size need --record FILE"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Plan plan(const Options& options, const Environment& environment) {
+  if (options != Options{}) check_ranges(options);
+  Plan plan;
+  plan.given = options;
+  plan.environment = environment;
+  plan.cpus = usable_cpus(options, environment);
+  plan.memory_bytes =
+      options.memory.value_or(environment.memory_limit.value_or(environment.machine_memory).amount);
+
+  const CollectorChoice choice = choose_collector(options, plan.cpus, plan.memory_bytes);
+  plan.collector = choice.kind;
+  plan.reasons.collector = choice.reason;
+  plan_workers(plan);
+  plan_heap(plan);
+  plan.areas = plan_areas(options);
+  plan.pause_goal = options.pause_goal.value_or(plan.pause_goal);
+  plan.numa = options.numa.value_or(plan.numa);
+  plan.uncommit_delay = options.uncommit_delay.value_or(plan.uncommit_delay);
+  plan.safepoint_warning = options.safepoint_warning.value_or(plan.safepoint_warning);
+  plan.checks = plan_checks(options);
+  plan.log = plan_log(options);
+  plan.recording = plan_recording(options);
+  return plan;
+}
+
+}  // namespace tenure

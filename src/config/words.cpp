@@ -1,0 +1,102 @@
+#include "config/words.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include <tenure/options.hpp>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace tenure {
+namespace {
+
+constexpr std::size_t longest_text = 64 * KiB;
+
+bool is_quote(char letter) { return letter == '"' || letter == '\''; }
+
+// The bytes of the gap that `text` starts with. Pasted and saved text brings no-break spaces,
+// byte order marks and a script's continued lines.
+std::size_t gap_length(std::string_view text) {
+  for (const std::string_view gap : {"\xC2\xA0", "\xEF\xBB\xBF", "\\\n", "\\\r\n"}) {
+    if (text.starts_with(gap)) return gap.size();
+  }
+  return white_space.find(text.front()) == std::string_view::npos ? 0 : 1;
+}
+
+// An environment file for a container passes on the quotes around a whole value.
+std::string_view without_outer_quotes(std::string_view text) {
+  const bool is_wrapped =
+      text.size() >= 2 && is_quote(text.front()) && text.find(text.front(), 1) == text.size() - 1;
+  return is_wrapped ? text.substr(1, text.size() - 2) : text;
+}
+
+// Levenshtein's distance, in any letter case.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t index = 1; index < row.size(); ++index) {
+      const std::size_t replaced = diagonal + (to_lower(letter) == to_lower(to[index - 1]) ? 0 : 1);
+      diagonal =
+          std::exchange(row[index], std::min({replaced, row[index] + 1, row[index - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+// A word without its value: "--heap=1g", "-Xmx1g" and "-Xgc:gencon" lose their ends, while
+// "-XX:+UseG1GC" keeps its colon and its digit.
+std::string_view flag_in(std::string_view word) {
+  const bool is_long = equal_ignoring_case(word.substr(0, 4), "-XX:");
+  return word.substr(0, word.find_first_of(is_long ? "=" : "=: 0123456789"));
+}
+
+}  // namespace
+
+std::vector<std::string> split_words(std::string_view text) {
+  if (text.size() > longest_text) {
+    throw OptionError{"the options are longer than " + format_size(longest_text)};
+  }
+  std::vector<std::string> words;
+  bool in_word = false;
+  for (text = without_outer_quotes(trim(text)); !text.empty();) {
+    if (const std::size_t gap = gap_length(text)) {
+      in_word = false;
+      text.remove_prefix(gap);
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (is_quote(text.front())) {
+      const std::size_t end = text.find(text.front(), 1);
+      if (end == std::string_view::npos) throw OptionError{"a quote is never closed"};
+      words.back() += text.substr(1, end - 1);
+      text.remove_prefix(end + 1);
+    } else {
+      words.back() += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return words;
+}
+
+std::optional<std::string> nearest_flag(std::string_view word, std::span<const std::string> flags) {
+  constexpr std::size_t longest_flag = 64;
+  const std::string_view typed = flag_in(word).substr(0, longest_flag);
+  std::optional<std::string> nearest;
+  std::size_t least = typed.size() / 2 + 1;
+  for (const std::string& flag : flags) {
+    // The start of a name, such as "--pause", is as good as one slip.
+    const bool starts_it = typed.size() > 4 && flag.starts_with(typed) && flag != typed;
+    const std::size_t distance = starts_it ? 1 : edit_distance(typed, flag);
+    if (distance < least) {
+      least = distance;
+      nearest = flag;
+    }
+  }
+  return nearest;
+}
+
+}  // namespace tenure

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace tenure {
+
+/// The text of a small file, such as one under /proc. Empty if it cannot be read.
+[[nodiscard]] std::string read_small_file(const std::string& path);
+
+[[nodiscard]] bool is_directory(const std::string& path);
+
+}  // namespace tenure
