@@ -10,4 +10,5 @@
 #include <tenure/cpp/roots.hpp>
 #include <tenure/cpp/slots.hpp>
 #include <tenure/cpp/threads.hpp>
+#include <tenure/explain.hpp>
 #include <tenure/options.hpp>

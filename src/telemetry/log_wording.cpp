@@ -1,0 +1,159 @@
+#include "telemetry/log_wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tenure {
+namespace {
+
+/// Where a line belongs. The names are JRockit's in both styles.
+struct Channel {
+  std::string_view level;
+  std::string_view module;
+};
+
+constexpr Channel memory{"INFO", "memory"};
+constexpr Channel memdbg{"DEBUG", "memory"};
+constexpr Channel gcpause{"INFO", "gcpause"};
+
+template <class... Values>
+void say(LogLines& lines, Channel channel, fmt::format_string<const Values&...> pattern,
+         const Values&... values) {
+  lines.push_back({channel.level, channel.module, fmt::format(pattern, values...)});
+}
+
+double in_ms(Duration duration) { return 1000 * Seconds{duration}.count(); }
+
+std::string_view name_of(Scope scope) {
+  switch (scope) {
+    case Scope::young: return "Young";
+    case Scope::mixed: return "Mixed";
+    case Scope::old: return "Old";
+    case Scope::full: break;
+  }
+  return "Full";
+}
+
+class TenureWording final : public LogWording {
+ public:
+  void describe_heap(const Plan& plan, LogLines& lines) const override {
+    say(lines, memory, "Using {} ({}); CPUs {}, memory {}, heap {} to {}",
+        collector_name(plan.collector), plan.reasons.collector, plan.cpus,
+        format_size(plan.memory_bytes), format_size(plan.min_heap_bytes),
+        format_size(plan.max_heap_bytes));
+  }
+
+  void describe_area_sizes(const AreaSizes& sizes, LogLines& lines) const override {
+    say(lines, memdbg, "Areas: minimum {}, preferred {}{}, waste limit {}", format_size(sizes.min),
+        format_size(sizes.preferred), sizes.adaptive ? " at first" : "",
+        format_size(sizes.waste_limit));
+  }
+
+  void describe_collection(const CollectionEvent& event, LogLines& lines) const override {
+    const bool is_concurrent = !std::ranges::all_of(event.phases, &Phase::paused);
+    const std::string span =
+        is_concurrent ? fmt::format(" in {:.3f} ms", in_ms(event.end - event.start)) : "";
+    say(lines, memory, "GC({}) {} ({}) {} -> {} of {}, paused {:.3f} ms{}", event.id,
+        name_of(event.scope), event.cause, format_size(event.before.used_bytes),
+        format_size(event.after.used_bytes), format_size(event.after.capacity_bytes),
+        in_ms(event.sum_of_pauses()), span);
+  }
+
+  void describe_phases(const CollectionEvent& event, LogLines& lines) const override {
+    for (const Phase& phase : event.phases) {
+      say(lines, gcpause, "GC({})   {}: {:.3f} ms, {}", event.id, phase.name, in_ms(phase.duration),
+          phase.paused ? "paused" : "concurrent");
+    }
+    say(lines, gcpause, "GC({})   Traced {} objects, copied {}, promoted {}, CPU {:.3f} ms",
+        event.id, event.work.traced_objects, format_size(event.work.copied_bytes),
+        format_size(event.work.promoted_bytes), in_ms(event.cpu.user + event.cpu.system));
+  }
+
+  void describe_area_use(const CollectionEvent& event, LogLines& lines) const override {
+    const AreaCounts& areas = event.areas;
+    say(lines, memdbg, "GC({})   Areas: {} refills, {} wasted, {} allocations outside ({})",
+        event.id, areas.refills, format_size(areas.wasted_bytes), areas.outside_allocations,
+        format_size(areas.outside_bytes));
+  }
+
+  void describe_stall(const StallEvent& event, LogLines& lines) const override {
+    say(lines, memory, "Allocation stall: waited {:.3f} ms for {}", in_ms(event.duration),
+        format_size(event.bytes));
+  }
+};
+
+class JRockitWording final : public LogWording {
+ public:
+  explicit JRockitWording(Instant start) : start_{start} {}
+
+  void describe_heap(const Plan& plan, LogLines& lines) const override {
+    say(lines, memory, "GC mode: {} ({}).", collector_name(plan.collector), plan.reasons.collector);
+    say(lines, memory, "Heap size: {}KB, maximal heap size: {}KB.", plan.min_heap_bytes / KiB,
+        plan.max_heap_bytes / KiB);
+  }
+
+  void describe_area_sizes(const AreaSizes& sizes, LogLines& lines) const override {
+    say(lines, memdbg, "Minimum TLA size is {} bytes.", sizes.min);
+    say(lines, memdbg, "Preferred TLA size is {} bytes.", sizes.preferred);
+    say(lines, memdbg, "TLA waste limit is {} bytes.", sizes.waste_limit);
+  }
+
+  // The cause has a line of its own, since programs that read these logs expect the other as it is.
+  void describe_collection(const CollectionEvent& event, LogLines& lines) const override {
+    say(lines, memory, "{} GC reason: {}.", tag_of(event), event.cause);
+    say(lines, memory,
+        "{} {}: {} {}KB->{}KB ({}KB), {:.3f} s, sum of pauses {:.3f} ms, longest pause {:.3f} ms.",
+        tag_of(event), interval(event.start, event.end), kind_of(event),
+        event.before.used_bytes / KiB, event.after.used_bytes / KiB,
+        event.after.capacity_bytes / KiB, Seconds{event.end - event.start}.count(),
+        in_ms(event.sum_of_pauses()), in_ms(event.longest_pause()));
+  }
+
+  void describe_phases(const CollectionEvent& event, LogLines& lines) const override {
+    say(lines, gcpause, "{} [---] {:.3f} ms ({})  {}", tag_of(event),
+        in_ms(event.end - event.start), interval(event.start, event.end), kind_of(event));
+    for (const Phase& phase : event.phases) {
+      say(lines, gcpause, "{} [{}] {:.3f} ms ({})  {}:{}", tag_of(event),
+          phase.paused ? "pau" : "con", in_ms(phase.duration),
+          interval(phase.start, phase.start + phase.duration), kind_of(event), phase.name);
+    }
+  }
+
+  void describe_area_use(const CollectionEvent& event, LogLines& lines) const override {
+    const AreaCounts& areas = event.areas;
+    say(lines, memdbg, "{} TLA refills: {}, waste: {} bytes, allocations outside: {} ({} bytes).",
+        tag_of(event), areas.refills, areas.wasted_bytes, areas.outside_allocations,
+        areas.outside_bytes);
+  }
+
+  void describe_stall(const StallEvent& event, LogLines& lines) const override {
+    say(lines, memory, "{}: Allocation of {} bytes stalled for {:.3f} ms.",
+        interval(event.start, event.start + event.duration), event.bytes, in_ms(event.duration));
+  }
+
+ private:
+  static std::string_view kind_of(const CollectionEvent& event) {
+    return event.scope == Scope::young || event.scope == Scope::mixed ? "YC" : "OC";
+  }
+
+  static std::string tag_of(const CollectionEvent& event) {
+    return fmt::format("[{}#{}]", kind_of(event), event.id);
+  }
+
+  [[nodiscard]] std::string interval(Instant from, Instant to) const {
+    return fmt::format("{:.3f}-{:.3f}", Seconds{from - start_}.count(),
+                       Seconds{to - start_}.count());
+  }
+
+  Instant start_;
+};
+
+}  // namespace
+
+std::unique_ptr<const LogWording> make_wording(LogStyle style, Instant start) {
+  if (style == LogStyle::jrockit) return std::make_unique<JRockitWording>(start);
+  return std::make_unique<TenureWording>();
+}
+
+}  // namespace tenure
