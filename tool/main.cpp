@@ -14,6 +14,7 @@ int run(int count, char** arguments) {
   CLI::App app{"Runs, explains and charts Tenure's garbage collectors.", "tenure"};
   app.set_version_flag("--version", "tenure " TENURE_VERSION);
   app.require_subcommand(1);
+  tenure::tool::add_explain(app);
   tenure::tool::add_report(app);
   tenure::tool::add_query(app);
   try {

@@ -40,9 +40,8 @@ CollectorChoice choose_collector(const Options& options, unsigned cpus, std::siz
     if (cpus < 2) return {serial, "the goal is throughput, and there is one CPU"};
     return {parallel, "the goal is throughput, and there are several CPUs"};
   }
-  if (cpus < 2) return {serial, "there is one CPU, and regional needs 2"};
-  if (memory_bytes < 1792 * MiB)
-    return {serial, "memory is under the 1792 MiB that regional needs"};
+  if (cpus < server_class_cpus) return {serial, "there is one CPU, and regional needs 2"};
+  if (memory_bytes < server_class_bytes) return {serial, "regional needs 1792 MiB of memory"};
   return {regional, "there are at least 2 CPUs and 1792 MiB"};
 }
 
@@ -50,6 +49,8 @@ void plan_workers(Plan& plan) {
   if (plan.collector == CollectorKind::serial) {
     plan.parallel_workers = 1;
     plan.concurrent_workers = 0;
+    plan.reasons.parallel_workers = "serial collects on the thread that ran short";
+    plan.reasons.concurrent_workers = "serial starts no thread";
     return;
   }
   const std::size_t cpus = plan.cpus;
@@ -61,6 +62,10 @@ void plan_workers(Plan& plan) {
   plan.parallel_workers = count(plan.given.parallel_workers, parallel);
   plan.concurrent_workers = count(plan.given.concurrent_workers, concurrent);
   plan.adapts_workers = !plan.given.parallel_workers && !plan.given.concurrent_workers;
+  plan.reasons.parallel_workers =
+      plan.given.parallel_workers ? "given" : "at most; one per CPU up to 8, then 5 for every 8";
+  plan.reasons.concurrent_workers =
+      plan.given.concurrent_workers ? "given" : "at most; a quarter of the CPUs, or 2 on 2 or 3";
 }
 
 struct Maximum {

@@ -12,6 +12,10 @@
 
 namespace tenure {
 
+/// HotSpot's "server class": the least on which the default collector is `regional`.
+constexpr unsigned server_class_cpus = 2;
+constexpr std::size_t server_class_bytes = 1792 * MiB;
+
 /// JRockit's three sizes for thread-local areas: waste_limit <= min <= preferred.
 struct AreaSizes {
   std::size_t min = 2 * KiB;
@@ -47,6 +51,8 @@ struct RecordingPlan {
 struct Reasons {
   std::string_view collector;
   std::string_view max_heap;
+  std::string_view parallel_workers;
+  std::string_view concurrent_workers;
 };
 
 /// Every decision that a heap needs before it starts.
