@@ -15,6 +15,8 @@ class BadInput : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+void add_bench(CLI::App& app);
+void add_experiment(CLI::App& app);
 void add_explain(CLI::App& app);
 void add_query(CLI::App& app);
 void add_report(CLI::App& app);

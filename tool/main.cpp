@@ -14,9 +14,11 @@ int run(int count, char** arguments) {
   CLI::App app{"Runs, explains and charts Tenure's garbage collectors.", "tenure"};
   app.set_version_flag("--version", "tenure " TENURE_VERSION);
   app.require_subcommand(1);
+  tenure::tool::add_bench(app);
   tenure::tool::add_explain(app);
   tenure::tool::add_report(app);
   tenure::tool::add_query(app);
+  tenure::tool::add_experiment(app);
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {

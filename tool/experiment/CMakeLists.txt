@@ -1,0 +1,1 @@
+target_sources(tenure-tool PRIVATE affinity.cpp experiment.cpp experiment_command.cpp)
