@@ -1,0 +1,15 @@
+# `cpack` makes one Debian package of everything that `cmake --install` installs.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Tenure project")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Four moving garbage collectors behind one API for C and C++, chosen at start-up.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(BUILD_SHARED_LIBS)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+else()
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libfmt-dev, libnuma-dev")
+endif()
+include(CPack)
