@@ -1,0 +1,38 @@
+#include "heap/area.hpp"
+
+#include <cstring>
+
+namespace tenure::gc {
+namespace {
+
+constexpr std::size_t zeroing_step_bytes = 16 * KiB;
+
+}  // namespace
+
+void Area::start(const Chunk& chunk) {
+  top_ = zeroed_end_ = chunk.range.begin;
+  end_ = chunk.range.end;
+  is_zeroed_ = chunk.is_zeroed;
+}
+
+Address Area::allocate(std::size_t bytes, PageHeap& heap) {
+  const Address start = top_;
+  top_ += bytes;
+  if (top_ > zeroed_end_) {
+    const Range step{zeroed_end_, std::min(end_, round_up(top_ + zeroing_step_bytes, 64))};
+    if (!is_zeroed_) std::memset(pointer_at(step.begin), 0, step.size());
+    zeroed_end_ = step.end;
+    // Bounds the walk that finds the object behind a stack word.
+    heap.starts().claim<Sharing::shared>(start);
+  }
+  return start;
+}
+
+std::size_t Area::retire() {
+  const Range unused{top_, end_};
+  write_filler(unused);
+  *this = {};
+  return unused.size();
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/address.hpp"
+#include "base/atomics.hpp"
+#include "heap/type.hpp"
+
+namespace tenure::gc {
+
+constexpr std::size_t header_bytes = TENURE_DETAIL_HEADER_BYTES;
+constexpr std::size_t min_object_bytes = TENURE_DETAIL_MIN_OBJECT_BYTES;
+constexpr std::size_t max_small_bytes = TENURE_DETAIL_MAX_SMALL_BYTES;
+
+/// The word before an object's payload.
+///
+///     bits 63-32     31-16        15-3                 2           1       0
+///     identity hash  type index   size, if it is small  has slots   stays   forwarded
+///
+/// A filler covers unused memory: it has type 0, and its size in place of the hash. Within a pause,
+/// a forwarded header holds the address of the object's copy.
+class Header {
+ public:
+  explicit constexpr Header(std::uint64_t bits) : bits_{bits} {}
+
+  [[nodiscard]] static constexpr Header for_type(std::size_t index, bool has_slots) {
+    return Header{index << type_shift | (has_slots ? has_slots_bit : 0)};
+  }
+  [[nodiscard]] static constexpr Header for_object(const Type& type, std::size_t bytes) {
+    return Header{type.header | (bytes <= max_small_bytes ? bytes : 0)};
+  }
+  [[nodiscard]] static constexpr Header filler(std::size_t bytes) {
+    return Header{bytes << hash_shift};
+  }
+  [[nodiscard]] static constexpr Header forwarding_to(Address start) {
+    return Header{start | forwarded_bit};
+  }
+
+  [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
+  [[nodiscard]] constexpr std::size_t type_index() const { return bits_ >> type_shift & 0xffff; }
+  [[nodiscard]] const Type& type() const { return TypeTable::at(type_index()); }
+  [[nodiscard]] constexpr bool has_slots() const { return (bits_ & has_slots_bit) != 0; }
+  /// 0 for a medium or large object.
+  [[nodiscard]] constexpr std::size_t small_bytes() const { return bits_ & size_mask; }
+
+  [[nodiscard]] constexpr bool is_filler() const { return type_index() == 0; }
+  [[nodiscard]] constexpr std::size_t filler_bytes() const { return bits_ >> hash_shift; }
+
+  /// 0 until someone asks for it.
+  [[nodiscard]] constexpr std::uint32_t hash() const {
+    return static_cast<std::uint32_t>(bits_ >> hash_shift);
+  }
+  [[nodiscard]] constexpr Header with_hash(std::uint32_t hash) const {
+    return Header{bits_ | std::uint64_t{hash} << hash_shift};
+  }
+
+  [[nodiscard]] constexpr bool is_forwarded() const { return (bits_ & forwarded_bit) != 0; }
+  [[nodiscard]] constexpr Address forwarded_start() const { return bits_ & ~forwarded_bit; }
+
+  /// Set within a pause on an object that stays behind on a page being evacuated.
+  [[nodiscard]] constexpr bool stays() const { return (bits_ & stays_bit) != 0; }
+  [[nodiscard]] constexpr Header staying(bool stays) const {
+    return Header{stays ? bits_ | stays_bit : bits_ & ~stays_bit};
+  }
+
+ private:
+  static constexpr std::uint64_t forwarded_bit = 1;
+  static constexpr std::uint64_t stays_bit = 2;
+  static constexpr std::uint64_t has_slots_bit = 4;
+  static constexpr std::uint64_t size_mask = 0xfff8;
+  static constexpr unsigned type_shift = 16;
+  static constexpr unsigned hash_shift = 32;
+
+  std::uint64_t bits_;
+};
+
+/// An object's present address, or null. Usable until this thread's next safepoint.
+class Object {
+ public:
+  constexpr Object() = default;
+
+  [[nodiscard]] static constexpr Object with_payload(Address payload) { return Object{payload}; }
+  [[nodiscard]] static Object with_payload(const void* payload) {
+    return Object{address_of(payload)};
+  }
+  [[nodiscard]] static constexpr Object starting_at(Address start) {
+    return Object{start + header_bytes};
+  }
+
+  explicit constexpr operator bool() const { return payload_ != 0; }
+  friend constexpr auto operator<=>(Object, Object) = default;
+
+  /// What the program's pointers hold.
+  [[nodiscard]] constexpr Address payload() const { return payload_; }
+  [[nodiscard]] constexpr Address start() const { return payload_ - header_bytes; }
+
+  // Atomic, because a thread may give the object a hash at any time.
+  [[nodiscard]] Header header() const { return Header{load_acquire(header_word())}; }
+  void set_header(Header header) const { store_relaxed(header_word(), header.bits()); }
+
+  /// On failure, `expected` becomes the present header.
+  template <Sharing sharing>
+  [[nodiscard]] bool replace_header(Header& expected, Header desired) const {
+    if constexpr (sharing == Sharing::shared) {
+      std::uint64_t bits = expected.bits();
+      if (compare_exchange(header_word(), bits, desired.bits())) return true;
+      expected = Header{bits};
+      return false;
+    }
+    set_header(desired);
+    return true;
+  }
+
+  [[nodiscard]] const Type& type() const { return header().type(); }
+
+  /// Of the trailing array, for a type that has one.
+  [[nodiscard]] std::size_t& length() const { return *pointer_at<std::size_t>(payload_); }
+
+  /// Header included.
+  [[nodiscard]] std::size_t size(Header own) const {
+    if (const std::size_t bytes = own.small_bytes(); bytes != 0) [[likely]] {
+      return bytes;
+    }
+    const Type& layout = own.type();
+    const std::size_t elements = layout.element_bytes != 0 ? length() * layout.element_bytes : 0;
+    return round_up(header_bytes + layout.fixed_bytes + elements, word_bytes);
+  }
+  [[nodiscard]] std::size_t size() const { return size(header()); }
+  [[nodiscard]] Range extent() const { return Range::sized(start(), size()); }
+
+  /// The slots of the trailing array; empty unless its elements are slots.
+  [[nodiscard]] Range element_slots(const Type& own) const {
+    if (!own.elements_are_slots) return {};
+    return Range::sized(payload_ + own.fixed_bytes, length() * word_bytes);
+  }
+
+ private:
+  explicit constexpr Object(Address payload) : payload_{payload} {}
+
+  [[nodiscard]] std::uint64_t& header_word() const { return *pointer_at<std::uint64_t>(start()); }
+
+  Address payload_ = 0;
+};
+
+/// Copies an object's words to a lower address, or to one that does not overlap.
+inline void copy_words(Address to, Address from, std::size_t bytes) {
+  constexpr std::size_t worth_a_call = 96;
+  if (bytes > worth_a_call) {
+    __builtin_memmove(pointer_at(to), pointer_at(from), bytes);
+    return;
+  }
+  for (std::size_t offset = 0; offset < bytes; offset += word_bytes) {
+    auto word = *pointer_at<std::uint64_t>(from + offset);
+    asm("" : "+r"(word));  // Keeps the compiler from turning the loop into a call.
+    *pointer_at<std::uint64_t>(to + offset) = word;
+  }
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "base/function_ref.hpp"
+#include "heap/page.hpp"
+#include "heap/side_bitmap.hpp"
+#include "platform/numa.hpp"
+
+namespace tenure::gc {
+
+/// Committed memory for one page.
+struct Extent {
+  Range range;
+  Node node;
+  bool is_zeroed;
+};
+
+/// Hands out runs of granules from a reservation, of which each NUMA node has an equal part. It
+/// commits whole huge pages and reuses committed memory first. Not thread-safe.
+class PageAllocator {
+ public:
+  PageAllocator(Range reservation, const Topology& topology);
+
+  /// Takes `bytes` on `node`, or else on the nearest node with room. To stay near `commit_limit`,
+  /// it gives back free memory that is too scattered, or on the wrong node.
+  [[nodiscard]] std::optional<Extent> take(std::size_t bytes, Node node, std::size_t commit_limit);
+  void give_back(Range range);
+
+  /// Returns free memory to the system, highest addresses first, until at most `bytes` is
+  /// committed.
+  void uncommit_down_to(std::size_t bytes);
+
+  [[nodiscard]] std::size_t committed_bytes() const { return committed_bytes_; }
+  [[nodiscard]] Node node_of(Address address) const {
+    if (partitions_.size() == 1) return 0;
+    return static_cast<Node>((address - partitions_[0].range.begin) / partitions_[0].range.size());
+  }
+
+  /// The addresses on `node` that have ever been committed.
+  [[nodiscard]] Range touched(Node node) const {
+    return {partitions_[node].range.begin, partitions_[node].accessible_end};
+  }
+  void for_each_uncommitted(FunctionRef<void(Range)> visit) const;
+
+ private:
+  struct Partition {
+    Range range;
+    Address accessible_end;
+    Address first_cached;       // No cached granule lies below.
+    Address first_cached_page;  // No cached run that holds a small page starts below.
+    Address first_untaken;      // No free granule lies below.
+    std::size_t taken_bytes = 0;
+  };
+
+  [[nodiscard]] std::optional<Range> take_from(Partition& partition, std::size_t bytes);
+  [[nodiscard]] std::optional<Range> find_cached(Partition& partition, std::size_t bytes);
+  [[nodiscard]] std::optional<Range> commit_run(Partition& partition, std::size_t bytes);
+  void note_cached(Partition& partition, Address address);
+
+  const Topology& topology_;
+  std::vector<Partition> partitions_;
+  SideBitmap<granule_bytes> taken_;
+  SideBitmap<granule_bytes> cached_;  // Free, and still committed.
+  SideBitmap<granule_bytes> dirty_;   // Used since it was committed.
+  std::size_t committed_bytes_ = 0;
+};
+
+}  // namespace tenure::gc

@@ -1,0 +1,249 @@
+#include "heap/page_heap.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/report.hpp"
+#include "heap/size_classes.hpp"
+#include "platform/sanitizer.hpp"
+
+namespace tenure::gc {
+namespace {
+
+constexpr std::size_t quarantined_pages = 64;
+
+}  // namespace
+
+void write_filler(Range unused) {
+  if (unused.empty()) return;
+  sanitizer::allow(Range::sized(unused.begin, header_bytes));
+  Object::starting_at(unused.begin).set_header(Header::filler(unused.size()));
+}
+
+PageHeap::PageHeap(std::size_t reservation_bytes, Topology topology, bool poisons)
+    : topology_{std::move(topology)},
+      poisons_{poisons},
+      reservation_{Mapping::reserve(reservation_bytes)},
+      states_{range()},
+      page_table_{range()},
+      descriptors_{range()},
+      starts_{range()},
+      marks_{range()},
+      remembered_{range()},
+      allocator_{range(), topology_} {
+  // So that adding and freeing pages never needs memory.
+  young_pages_.reserve(reservation_bytes / granule_bytes);
+  old_pages_.reserve(reservation_bytes / granule_bytes);
+  quarantine_.reserve(quarantined_pages);
+}
+
+PageHeap::~PageHeap() {
+  for (Node node = 0; node < topology_.node_count(); ++node) {
+    sanitizer::allow(allocator_.touched(node));
+  }
+}
+
+std::optional<Extent> PageHeap::take(std::size_t bytes, Node node, std::size_t headroom) {
+  const std::scoped_lock lock{mutex_};
+  if (bytes + headroom > free_bytes()) return std::nullopt;
+  if (allocator_.committed_bytes() + bytes > ceiling()) end_quarantine();
+  const std::optional<Extent> extent = allocator_.take(bytes, node, ceiling());
+  if (!extent) return std::nullopt;
+  used_.store(used_bytes() + bytes, std::memory_order_relaxed);
+  sanitizer::allow(extent->range);
+  return extent;
+}
+
+Page& PageHeap::install(const Extent& extent, Space space, Age age) {
+  Page& page = descriptors_[extent.range.begin];
+  page = {};
+  page.range = extent.range;
+  page.live_bytes = extent.range.size();
+  page.node = extent.node;
+  page.space = space;
+  page.age = age;
+  starts_.wipe(page.start_range());
+  set_state(page, PageState::of_age(age));
+  map(page.range, &page);
+  const std::scoped_lock lock{mutex_};
+  enrol(page);
+  return page;
+}
+
+void PageHeap::free(Page& page) {
+  const Range granules = page.range;
+  if (!page.is_young()) remembered_.forget(granules);
+  set_state(page, PageState::of_age(old_age));
+  map(granules, nullptr);
+  poison(granules);
+  const std::scoped_lock lock{mutex_};
+  strike(page);
+  retire(granules);
+}
+
+void PageHeap::shorten(Page& page, Address top) {
+  const Range tail{round_up(top, granule_bytes), page.range.end};
+  if (tail.empty()) return;
+  map(tail, nullptr);
+  poison(tail);
+  const std::scoped_lock lock{mutex_};
+  strike(page);
+  page.range.end = tail.begin;
+  enrol(page);
+  retire(tail);
+}
+
+void PageHeap::retire(Range granules) {
+  used_.store(used_bytes() - granules.size(), std::memory_order_relaxed);
+  if (!poisons_) return allocator_.give_back(granules);
+  if (quarantine_.size() == quarantined_pages) {
+    allocator_.give_back(quarantine_.front());
+    quarantine_.erase(quarantine_.begin());
+  }
+  quarantine_.push_back(granules);
+}
+
+void PageHeap::end_quarantine() {
+  for (const Range granules : quarantine_) allocator_.give_back(granules);
+  quarantine_.clear();
+}
+
+void PageHeap::enrol(Page& page) {
+  std::vector<Page*>& roster = roster_of(page);
+  page.roster_index = static_cast<std::uint32_t>(roster.size());
+  roster.push_back(&page);
+  if (!page.is_young()) old_.store(old_bytes() + page.range.size(), std::memory_order_relaxed);
+}
+
+void PageHeap::strike(Page& page) {
+  std::vector<Page*>& roster = roster_of(page);
+  roster[page.roster_index] = roster.back();
+  roster.back()->roster_index = page.roster_index;
+  roster.pop_back();
+  if (!page.is_young()) old_.store(old_bytes() - page.range.size(), std::memory_order_relaxed);
+}
+
+void PageHeap::map(Range granules, Page* page) {
+  for (Address at = granules.begin; at < granules.end; at += granule_bytes) {
+    store_release(page_table_[at], page);  // Publishes the descriptor.
+  }
+}
+
+void PageHeap::set_age(Page& page, Age age) {
+  set_state(page, PageState::of_age(age));
+  if (page.is_young() == (age != old_age)) {
+    page.age = age;
+    return;
+  }
+  const std::scoped_lock lock{mutex_};
+  strike(page);
+  page.age = age;
+  enrol(page);
+}
+
+void PageHeap::set_state(const Page& page, PageState state) {
+  for (Address at = page.range.begin; at < page.range.end; at += granule_bytes) {
+    store_relaxed(states_[at], state.bits());
+  }
+}
+
+std::vector<Page*> PageHeap::pages(Generation generation, std::size_t skipping) const {
+  const std::scoped_lock lock{mutex_};
+  const std::vector<Page*>& roster = generation == Generation::young ? young_pages_ : old_pages_;
+  return {roster.begin() + static_cast<std::ptrdiff_t>(skipping), roster.end()};
+}
+
+std::vector<Page*> PageHeap::all_pages() const {
+  const std::scoped_lock lock{mutex_};
+  std::vector<Page*> all = old_pages_;
+  all.insert(all.end(), young_pages_.begin(), young_pages_.end());
+  return all;
+}
+
+Object PageHeap::object_in(const Page& page, Address address) {
+  const std::optional<Address> known =
+      starts_.find_last(page.range.begin, std::min(address, page.start_range().end - 1));
+  if (!page.is_walkable) {
+    const Object object = known ? Object::starting_at(*known) : Object{};
+    return object && object.extent().contains(address) ? object : Object{};
+  }
+  Address start = known.value_or(page.range.begin);
+  for (Address next = step_over(start); next <= address; next = step_over(start)) {
+    TENURE_CHECK(next > start, "a page cannot be walked: something overwrote an object's header");
+    start = next;
+    starts_.set(start);  // Spares the next search this walk.
+  }
+  const Object object = Object::starting_at(start);
+  return object.header().is_filler() ? Object{} : object;
+}
+
+void PageHeap::for_each_gap(const Page& page, FunctionRef<void(Range)> visit) const {
+  Address covered = page.range.begin;
+  for_each_object(page.start_range(), [&](Object object) {
+    if (covered < object.start()) visit({covered, object.start()});
+    covered = page.space == Space::cells ? object.start() + cell_bytes(page.size_class)
+                                         : object.extent().end;
+  });
+  if (covered < page.range.end) visit({covered, page.range.end});
+}
+
+void PageHeap::adopt_marks(Page& page, std::size_t live_bytes) {
+  starts_.copy_from(marks_, page.start_range());
+  marks_.wipe(page.start_range());
+  page.is_walkable = false;
+  page.live_bytes = live_bytes;
+  clean_gaps(page);
+}
+
+void PageHeap::clean_gaps(const Page& page) {
+  const bool has_remembered = !page.is_young() && remembered_.may_have_slots_in(page.range);
+  if (!has_remembered && !poisons_ && !sanitizer::present()) return;
+  for_each_gap(page, [&](Range gap) {
+    if (has_remembered) remembered_.forget(gap);
+    poison(gap);
+  });
+}
+
+void PageHeap::poison(Range dead) const {
+  if (poisons_) {
+    sanitizer::allow(dead);
+    std::fill_n(pointer_at<std::uintptr_t>(dead.begin), dead.size() / word_bytes, poison_word);
+  }
+  sanitizer::forbid(dead);
+}
+
+std::vector<Address> PageHeap::previously_remembered() const {
+  std::vector<Address> granules;
+  const std::scoped_lock lock{mutex_};
+  for (Node node = 0; node < topology_.node_count(); ++node) {
+    remembered_.list_previous(allocator_.touched(node), granules);
+  }
+  return granules;
+}
+
+std::size_t PageHeap::committed_bytes() const {
+  const std::scoped_lock lock{mutex_};
+  return allocator_.committed_bytes();
+}
+
+void PageHeap::uncommit_down_to(std::size_t bytes) {
+  // In steps, since threads need the lock to allocate.
+  constexpr std::size_t step_bytes = 16 * MiB;
+  std::unique_lock lock{mutex_};
+  const std::size_t before = allocator_.committed_bytes();
+  if (before <= bytes) return;
+  end_quarantine();
+  for (std::size_t goal = before; goal > bytes;) {
+    goal = std::max(bytes, saturating_subtract(goal, step_bytes));
+    allocator_.uncommit_down_to(goal);
+    lock.unlock();
+    lock.lock();
+  }
+  allocator_.for_each_uncommitted([&](Range unused) {
+    starts_.release(unused);
+    marks_.release(unused);
+    remembered_.release(unused);
+  });
+}
+
+}  // namespace tenure::gc

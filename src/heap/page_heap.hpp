@@ -1,0 +1,146 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "heap/object.hpp"
+#include "heap/page.hpp"
+#include "heap/page_allocator.hpp"
+#include "heap/remembered_set.hpp"
+#include "heap/side_bitmap.hpp"
+
+namespace tenure::gc {
+
+enum class Generation { young, old };
+
+/// The heap's pages and the tables that describe them. It fails when it is full, and never
+/// collects. Any thread may add and free pages; a page's descriptor belongs to whoever is working
+/// on it.
+class PageHeap {
+ public:
+  /// `poisons` has dead objects overwritten. Throws std::bad_alloc.
+  PageHeap(std::size_t reservation_bytes, Topology topology, bool poisons);
+  PageHeap(const PageHeap&) = delete;
+  PageHeap& operator=(const PageHeap&) = delete;
+  ~PageHeap();
+
+  /// Takes memory for a page, unless that would leave less than `headroom` under the ceiling.
+  [[nodiscard]] std::optional<Extent> take(std::size_t bytes, Node node, std::size_t headroom = 0);
+  /// Makes it a page with no objects.
+  Page& install(const Extent& extent, Space space, Age age);
+  void free(Page& page);
+  /// Frees the granules that lie wholly above `top`.
+  void shorten(Page& page, Address top);
+
+  /// Sets a page's age, and with it its generation. Its state is otherwise reset.
+  void set_age(Page& page, Age age);
+  void set_state(const Page& page, PageState state);
+
+  /// In the order that they were added, as long as none is freed and none changes generation.
+  [[nodiscard]] std::vector<Page*> pages(Generation generation, std::size_t skipping = 0) const;
+  [[nodiscard]] std::vector<Page*> all_pages() const;
+
+  [[nodiscard]] Range range() const { return reservation_.range(); }
+  [[nodiscard]] PageState state_at(Address address) const {
+    return PageState{load_relaxed(states_[address])};
+  }
+  [[nodiscard]] PageState state_of(Object object) const { return state_at(object.payload()); }
+  [[nodiscard]] bool is_young(Object object) const { return state_of(object).is_young(); }
+  [[nodiscard]] bool is_in_old_page(Slot slot) const {
+    return range().contains(slot.address()) && !state_at(slot.address()).is_young();
+  }
+  [[nodiscard]] Node node_of(Address address) const { return allocator_.node_of(address); }
+  /// Null for any address outside a page.
+  [[nodiscard]] Page* page_at(Address address) const {
+    return range().contains(address) ? load_acquire(page_table_[address]) : nullptr;
+  }
+
+  /// The object that holds `address`, or null. No thread may be allocating in the page.
+  /// Invariant no-resurrection: it survived the page's last tracing, or was allocated since.
+  [[nodiscard]] Object object_in(const Page& page, Address address);
+
+  /// Visits, in order, the objects that start in part of a page that is not walkable.
+  template <class Visit>
+  void for_each_object(Range part, Visit visit) const {
+    starts_.for_each(part, [&](Address start) { visit(Object::starting_at(start)); });
+  }
+  /// Visits the memory between the objects of a page that is not walkable.
+  void for_each_gap(const Page& page, FunctionRef<void(Range)> visit) const;
+
+  /// Makes a page's marked objects its only ones, and clears the marks.
+  void adopt_marks(Page& page, std::size_t live_bytes);
+  /// Takes a page's gaps out of the remembered set, and poisons them if that is on.
+  void clean_gaps(const Page& page);
+
+  [[nodiscard]] HeapBitmap& starts() { return starts_; }
+  /// Clear, except on pages that are being traced.
+  [[nodiscard]] HeapBitmap& marks() { return marks_; }
+  [[nodiscard]] bool is_unmarked(Object object) const {
+    return state_of(object).is_marking() && !marks_.test(object.start());
+  }
+  [[nodiscard]] RememberedSet& remembered() { return remembered_; }
+  /// The granules that have slots in the previous remembered set.
+  [[nodiscard]] std::vector<Address> previously_remembered() const;
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] bool poisons() const { return poisons_; }
+
+  /// The most that pages may take.
+  [[nodiscard]] std::size_t ceiling() const { return ceiling_.load(std::memory_order_relaxed); }
+  void set_ceiling(std::size_t bytes) { ceiling_.store(bytes, std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t used_bytes() const { return used_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t old_bytes() const { return old_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t free_bytes() const {
+    return saturating_subtract(ceiling(), used_bytes());
+  }
+  [[nodiscard]] std::size_t committed_bytes() const;
+  void uncommit_down_to(std::size_t bytes);
+
+  /// Held across a fork.
+  [[nodiscard]] std::mutex& mutex() { return mutex_; }
+
+ private:
+  [[nodiscard]] std::vector<Page*>& roster_of(const Page& page) {
+    return page.is_young() ? young_pages_ : old_pages_;
+  }
+  void enrol(Page& page);
+  void strike(Page& page);
+  void map(Range granules, Page* page);
+  void retire(Range granules);
+  void poison(Range dead) const;
+  void end_quarantine();
+
+  Topology topology_;
+  bool poisons_;
+  Mapping reservation_;
+  SideTable<std::uint8_t, granule_bytes> states_;
+  SideTable<Page*, granule_bytes> page_table_;
+  SideTable<Page, granule_bytes> descriptors_;  // At each page's first granule.
+  HeapBitmap starts_;
+  HeapBitmap marks_;
+  RememberedSet remembered_;
+
+  mutable std::mutex mutex_;  // Guards what follows. The counters are also read without it.
+  PageAllocator allocator_;
+  std::vector<Page*> young_pages_;
+  std::vector<Page*> old_pages_;
+  std::vector<Range> quarantine_;  // Poisoned memory, kept from reuse so that the poison lasts.
+  std::atomic<std::size_t> ceiling_{0};
+  std::atomic<std::size_t> used_{0};
+  std::atomic<std::size_t> old_{0};
+};
+
+/// Covers unused memory, so that a walk can step over it.
+void write_filler(Range unused);
+
+/// Where the next object or filler starts, on a walkable page.
+[[nodiscard]] inline Address step_over(Address start) {
+  const Object object = Object::starting_at(start);
+  const Header header = object.header();
+  return start + (header.is_filler() ? header.filler_bytes() : object.size(header));
+}
+
+}  // namespace tenure::gc

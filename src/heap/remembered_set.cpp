@@ -1,0 +1,48 @@
+#include "heap/remembered_set.hpp"
+
+#include <cstring>
+
+namespace tenure::gc {
+
+void RememberedSet::add_all(std::span<const Address> slots) {
+  for (const Address slot : slots) current_->slots.prefetch(slot);
+  for (const Address slot : slots) add(Slot{slot});
+}
+
+bool RememberedSet::may_have_slots_in(Range range) const {
+  for (Address at = round_down(range.begin, granule_bytes); at < range.end; at += granule_bytes) {
+    if (load_relaxed(current_->dirty[at]) != 0) return true;
+  }
+  return false;
+}
+
+void RememberedSet::forget(Range range) {
+  if (!may_have_slots_in(range)) return;
+  current_->slots.clear(range);
+  for (Address granule = round_up(range.begin, granule_bytes); granule + granule_bytes <= range.end;
+       granule += granule_bytes) {
+    store_relaxed(current_->dirty[granule], 0);
+  }
+}
+
+void RememberedSet::list_previous(Range range, std::vector<Address>& granules) const {
+  const std::uint8_t* first = &previous_->dirty[range.begin];
+  const std::size_t count = range.size() / granule_bytes;
+  for (std::size_t index = 0; index < count; ++index) {
+    const void* found = std::memchr(first + index, 1, count - index);
+    if (found == nullptr) return;
+    index = address_of(found) - address_of(first);
+    granules.push_back(range.begin + index * granule_bytes);
+  }
+}
+
+void RememberedSet::discard_previous(Address granule) {
+  previous_->slots.wipe(Range::sized(granule, granule_bytes));
+  previous_->dirty[granule] = 0;
+}
+
+void RememberedSet::release(Range range) {
+  for (Half& half : halves_) half.slots.release(range);
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "heap/page.hpp"
+#include "heap/side_bitmap.hpp"
+#include "heap/slot.hpp"
+
+namespace tenure::gc {
+
+/// The old slots that the next young collection must visit: a bit per slot, and a flag per granule
+/// so that the work follows the stores. A collection drains the previous set while it, and perhaps
+/// the program, add to the current one.
+///
+/// Invariant armed-or-remembered: an old slot that points at a young object is in the set or in a
+/// thread's log. So is one whose next store would skip the barrier.
+class RememberedSet {
+ public:
+  explicit RememberedSet(Range heap) : halves_{Half{heap}, Half{heap}} {}
+
+  template <Sharing sharing = Sharing::shared>
+  void add(Slot slot) {
+    if (current_->slots.claim<sharing>(slot.address())) {
+      store_relaxed(current_->dirty[slot.address()], 1);
+    }
+  }
+  void add_all(std::span<const Address> slots);
+  [[nodiscard]] bool contains(Slot slot) const { return current_->slots.test(slot.address()); }
+
+  /// False only if no slot in the range is in the set.
+  [[nodiscard]] bool may_have_slots_in(Range range) const;
+  /// Invariant logs-die-with-pages: memory leaves the set before it is used again.
+  void forget(Range range);
+
+  /// Starts an empty set. The previous one must have been drained, and the world stopped.
+  void flip() { std::swap(current_, previous_); }
+
+  /// Appends the granules in `range` that have slots in the previous set.
+  void list_previous(Range range, std::vector<Address>& granules) const;
+
+  /// Takes one granule's slots out of the previous set.
+  template <class Visit>
+  void drain_previous(Address granule, Visit visit) {
+    const Range range = Range::sized(granule, granule_bytes);
+    // The slots are far apart and cold, so they are fetched together first.
+    previous_->slots.for_each(range, [](Address slot) { __builtin_prefetch(pointer_at(slot), 1); });
+    previous_->slots.for_each(range, [&](Address slot) { visit(Slot{slot}); });
+    discard_previous(granule);
+  }
+  void discard_previous(Address granule);
+
+  /// Gives back the memory behind a range that holds no pages.
+  void release(Range range);
+
+ private:
+  struct Half {
+    explicit Half(Range heap) : slots{heap}, dirty{heap} {}
+    HeapBitmap slots;
+    SideTable<std::uint8_t, granule_bytes> dirty;
+  };
+
+  std::array<Half, 2> halves_;
+  Half* current_ = halves_.data();
+  Half* previous_ = halves_.data() + 1;
+};
+
+}  // namespace tenure::gc

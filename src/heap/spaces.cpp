@@ -1,0 +1,172 @@
+#include "heap/spaces.hpp"
+
+#include <algorithm>
+
+#include "platform/sanitizer.hpp"
+
+namespace tenure::gc {
+namespace {
+
+// Opening a page costs a walk over it, and mixes new objects with older ones.
+constexpr double densest_worth_opening = 0.875;
+
+}  // namespace
+
+Spaces::Spaces(PageHeap& heap) : heap_{heap}, nodes_(heap.topology().node_count()) {}
+
+void Spaces::set_allowance(std::size_t bytes) { allowed_up_to_.store(taken_bytes() + bytes); }
+
+// Any allowance admits a request of any size, so that no object is too big for the nursery.
+bool Spaces::admit(Request& request) const {
+  request.hit_allowance = !request.is_entitled && !has_allowance();
+  return !request.hit_allowance;
+}
+
+std::size_t Spaces::page_bytes(const Request& request) const {
+  const bool is_cell = request.space == Space::cells;
+  return page_bytes_for(request.space,
+                        is_cell ? cell_bytes(size_class_of(request.bytes)) : request.bytes,
+                        heap_.ceiling());
+}
+
+std::optional<Chunk> Spaces::take_area(Request& request, std::size_t least, std::size_t most) {
+  if (!admit(request)) return std::nullopt;
+  NodeLanes& lanes = nodes_[request.node];
+  const std::scoped_lock lock{lanes.mutex};
+  if (!find_gap_or_page(lanes.areas, least, request)) return std::nullopt;
+  return carve(lanes.areas, most);
+}
+
+std::optional<Chunk> Spaces::take_object(Request& request) {
+  if (!admit(request)) return std::nullopt;
+  for (const Node node : heap_.topology().nearest_first(request.node)) {
+    NodeLanes& lanes = nodes_[node];
+    const std::scoped_lock lock{lanes.mutex};
+    if (request.space == Space::small) {
+      // A search for one big object passes over gaps that would serve as areas, so it comes last.
+      Lane& lane = lanes.small_objects;
+      if (find_gap(lane, request.bytes, false) || start_new_page(lane, Space::small, request)) {
+        return carve(lane, request.bytes);
+      }
+      for (Lane* last_resort : {&lanes.areas, &lane}) {
+        if (find_gap(*last_resort, request.bytes, true)) return carve(*last_resort, request.bytes);
+      }
+    } else {
+      const bool is_cell = request.space == Space::cells;
+      const unsigned size_class = size_class_of(request.bytes);
+      Lane& lane = is_cell ? lanes.cells[size_class] : lanes.medium_objects;
+      const std::size_t bytes = is_cell ? cell_bytes(size_class) : request.bytes;
+      if (find_gap_or_page(lane, bytes, request)) return carve(lane, bytes);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Extent> Spaces::take_large(Request& request) {
+  if (!admit(request)) return std::nullopt;
+  const std::size_t bytes = page_bytes(request);
+  std::optional<Extent> extent = heap_.take(bytes, request.node, headroom_.load());
+  if (extent) taken_.fetch_add(bytes, std::memory_order_relaxed);
+  return extent;
+}
+
+// Poison is of use only while it lasts, so with it on, gaps are reused last.
+bool Spaces::find_gap_or_page(Lane& lane, std::size_t least, const Request& request) {
+  return find_gap(lane, least, !heap_.poisons()) || start_new_page(lane, request.space, request) ||
+         find_gap(lane, least, true);
+}
+
+bool Spaces::find_gap(Lane& lane, std::size_t least, bool opens_pages) {
+  while (lane.gap.size() < least) {
+    if (lane.unsearched.empty()) {
+      if (!opens_pages || lane.open_pages.empty()) return false;
+      start_open_page(lane);
+    }
+    const Range next{lane.unsearched.begin, step_over(lane.unsearched.begin)};
+    lane.unsearched.begin = next.end;
+    if (Object::starting_at(next.begin).header().is_filler()) lane.gap = next;
+  }
+  return true;
+}
+
+bool Spaces::start_new_page(Lane& lane, Space space, const Request& request) {
+  const std::optional<Extent> extent =
+      heap_.take(page_bytes(request), request.node, headroom_.load());
+  if (!extent) return false;
+  Page& page = heap_.install(*extent, space, 0);
+  page.is_walkable = true;
+  if (space == Space::cells)
+    page.size_class = static_cast<std::uint8_t>(size_class_of(request.bytes));
+  taken_.fetch_add(lane.gap.size(), std::memory_order_relaxed);
+  lane.page = &page;
+  lane.gap = page.range;
+  lane.is_zeroed = extent->is_zeroed;
+  return true;
+}
+
+void Spaces::start_open_page(Lane& lane) {
+  Page& page = *lane.open_pages.back();
+  lane.open_pages.pop_back();
+  if (!page.is_walkable) {
+    heap_.for_each_gap(page, [](Range gap) { write_filler(gap); });
+    page.is_walkable = true;
+  }
+  if (page.is_young()) {
+    page.live_bytes = page.range.size();
+    page.kept_objects = false;
+    // Cells keep their age, or long-lived ones would stay young for as long as others churn.
+    if (page.space != Space::cells) page.age = 0;
+  }
+  lane.page = &page;
+  lane.gap = {};
+  lane.unsearched = page.range;
+  lane.is_zeroed = false;
+}
+
+Chunk Spaces::carve(Lane& lane, std::size_t most) {
+  const Range range = lane.gap.take_front(most);
+  write_filler(lane.gap);
+  heap_.starts().claim<Sharing::shared>(range.begin);
+  sanitizer::allow(range);
+  taken_.fetch_add(range.size(), std::memory_order_relaxed);
+  if (!lane.page->is_young()) {
+    lane.page->live_bytes = std::min(lane.page->range.size(), lane.page->live_bytes + range.size());
+  }
+  return {range, lane.is_zeroed};
+}
+
+void Spaces::open(Page& page) {
+  if (page.space == Space::large || page.density() > densest_worth_opening) return;
+  const Generation generation = page.is_young() ? Generation::young : Generation::old;
+  gap_bytes_[static_cast<std::size_t>(generation)].fetch_add(page.garbage_bytes());
+  NodeLanes& lanes = nodes_[page.node];
+  const std::scoped_lock lock{lanes.mutex};
+  Lane& lane = page.space == Space::cells    ? lanes.cells[page.size_class]
+               : page.space == Space::medium ? lanes.medium_objects
+               : page.is_young()             ? lanes.areas
+                                             : lanes.small_objects;
+  lane.open_pages.push_back(&page);
+}
+
+std::vector<Page*> Spaces::close_all() {
+  std::vector<Page*> old_pages;
+  const auto close = [&](Lane& lane) {
+    if (lane.page != nullptr && !(lane.gap.empty() && lane.unsearched.empty())) {
+      lane.open_pages.push_back(lane.page);
+    }
+    for (Page* page : lane.open_pages) {
+      if (!page->is_young()) old_pages.push_back(page);
+    }
+    lane.open_pages.clear();
+    lane.gap = lane.unsearched = {};
+    lane.page = nullptr;
+  };
+  for (NodeLanes& lanes : nodes_) {
+    for (Lane* lane : {&lanes.areas, &lanes.small_objects, &lanes.medium_objects}) close(*lane);
+    std::ranges::for_each(lanes.cells, close);
+  }
+  for (std::atomic<std::size_t>& bytes : gap_bytes_) bytes.store(0);
+  return old_pages;
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "heap/page_heap.hpp"
+#include "heap/size_classes.hpp"
+
+namespace tenure::gc {
+
+/// Memory for an area or for one object.
+struct Chunk {
+  Range range;
+  bool is_zeroed;  ///< But for its first word.
+};
+
+/// One thread's attempts to allocate one object.
+struct Request {
+  Space space;
+  std::size_t bytes;
+  Node node = 0;
+  /// Why the last attempt failed: the allowance was spent, or else there was no memory.
+  bool hit_allowance = false;
+  /// A collector has just made room for it, so it goes ahead whatever the allowance.
+  bool is_entitled = false;
+};
+
+/// Where threads get memory: from the gaps in open pages, and from new young pages. They may take
+/// an allowance that the collector grants, and then must ask it for more.
+class Spaces {
+ public:
+  explicit Spaces(PageHeap& heap);
+
+  /// From `least` to `most` bytes of a young page.
+  [[nodiscard]] std::optional<Chunk> take_area(Request& request, std::size_t least,
+                                               std::size_t most);
+  /// Room for an object that is not large. It may lie in an old page.
+  [[nodiscard]] std::optional<Chunk> take_object(Request& request);
+  /// Memory for a large object, which the caller zeroes and installs.
+  [[nodiscard]] std::optional<Extent> take_large(Request& request);
+
+  /// Lets threads allocate in a page's gaps, if they are worth it.
+  void open(Page& page);
+  /// Stops all allocation in existing pages. Returns the old ones that still had gaps. The world
+  /// must be stopped.
+  [[nodiscard]] std::vector<Page*> close_all();
+  /// An estimate of the gaps in the pages opened since close_all().
+  [[nodiscard]] std::size_t gap_bytes(Generation generation) const {
+    return gap_bytes_[static_cast<std::size_t>(generation)].load(std::memory_order_relaxed);
+  }
+
+  void set_allowance(std::size_t bytes);
+  /// Has threads leave this much of the heap for the collector's copies.
+  void set_headroom(std::size_t bytes) { headroom_.store(bytes, std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t headroom() const { return headroom_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool has_allowance() const { return taken_bytes() < allowed_up_to_.load(); }
+  /// Since the heap was created.
+  [[nodiscard]] std::size_t taken_bytes() const { return taken_.load(std::memory_order_relaxed); }
+  /// What a request takes from the heap if it needs a new page.
+  [[nodiscard]] std::size_t page_bytes(const Request& request) const;
+
+ private:
+  /// Allocation of one kind on one node: the gap in use, the rest of its page, and further pages.
+  struct Lane {
+    Range gap;
+    Range unsearched;
+    bool is_zeroed = false;
+    Page* page = nullptr;
+    std::vector<Page*> open_pages;
+  };
+  struct NodeLanes {
+    std::mutex mutex;
+    Lane areas;          // Has the young small pages.
+    Lane small_objects;  // Has the old ones, as a last resort.
+    Lane medium_objects;
+    std::array<Lane, size_class_count> cells;
+  };
+
+  [[nodiscard]] bool admit(Request& request) const;
+  [[nodiscard]] bool find_gap(Lane& lane, std::size_t least, bool opens_pages);
+  [[nodiscard]] bool find_gap_or_page(Lane& lane, std::size_t least, const Request& request);
+  [[nodiscard]] bool start_new_page(Lane& lane, Space space, const Request& request);
+  void start_open_page(Lane& lane);
+  [[nodiscard]] Chunk carve(Lane& lane, std::size_t most);
+
+  PageHeap& heap_;
+  std::vector<NodeLanes> nodes_;
+  std::array<std::atomic<std::size_t>, 2> gap_bytes_{};
+  std::atomic<std::size_t> headroom_{0};
+  std::atomic<std::size_t> taken_{0};
+  std::atomic<std::size_t> allowed_up_to_{0};
+};
+
+}  // namespace tenure::gc

@@ -1,0 +1,106 @@
+#include "heap/type.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "base/failure.hpp"
+#include "heap/object.hpp"
+
+namespace tenure::gc {
+namespace {
+
+constexpr std::size_t max_part_bytes = GiB;
+
+// Large enough to fail every fast path, and small enough to overflow none.
+constexpr std::size_t never_inline = 2 * GiB;
+
+struct OwnedParts {
+  std::string name;
+  std::vector<std::uint32_t> slot_offsets;
+};
+
+[[noreturn]] void reject(const std::string& name, std::string_view reason) {
+  throw Failure{TENURE_INVALID_ARGUMENT, fmt::format("cannot define type {}: {}", name, reason)};
+}
+
+void check_sizes(const tenure_type_spec& spec, const std::string& name) {
+  if (spec.size > max_part_bytes || spec.element_size > max_part_bytes) {
+    reject(name, "its size and its element size may be at most 1 GiB");
+  }
+  if (spec.element_size != 0 && spec.size < word_bytes) {
+    reject(name, "a type with a trailing array must begin with a size_t for its length");
+  }
+  if (spec.elements_are_slots && (spec.element_size != word_bytes || spec.size % word_bytes != 0)) {
+    reject(name,
+           "an array of slots needs an element size of 8, and a size that is a multiple of 8");
+  }
+  if (spec.slot_count > spec.size / word_bytes) reject(name, "it has more slots than fit in it");
+  if (spec.slot_count != 0 && spec.slot_offsets == nullptr) reject(name, "slot_offsets is null");
+}
+
+std::vector<std::uint32_t> checked_offsets(const tenure_type_spec& spec, const std::string& name) {
+  const std::size_t lowest = spec.element_size != 0 ? word_bytes : 0;
+  std::vector<std::uint32_t> offsets;
+  for (const std::size_t offset : std::span{spec.slot_offsets, spec.slot_count}) {
+    if (offset % word_bytes != 0 || offset < lowest || offset > spec.size - word_bytes) {
+      reject(name, fmt::format("a slot at offset {} is misaligned, outside its {} bytes, or on the "
+                               "array's length",
+                               offset, spec.size));
+    }
+    offsets.push_back(static_cast<std::uint32_t>(offset));
+  }
+  std::ranges::sort(offsets);
+  if (const auto twice = std::ranges::adjacent_find(offsets); twice != offsets.end()) {
+    reject(name, fmt::format("the slot at offset {} is listed twice", *twice));
+  }
+  return offsets;
+}
+
+}  // namespace
+
+constinit std::array<Type, TypeTable::capacity> TypeTable::types_{};
+
+std::mutex& TypeTable::mutex() {
+  static constinit std::mutex instance;
+  return instance;
+}
+
+const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
+  const std::string name = spec.name != nullptr ? spec.name : "(unnamed)";
+  check_sizes(spec, name);
+  std::vector<std::uint32_t> offsets = checked_offsets(spec, name);
+
+  const std::scoped_lock lock{mutex()};
+  // Never destroyed, since a heap may outlive this file's statics.
+  static auto& parts = *new std::vector<const OwnedParts*>;
+  const std::size_t index = parts.size() + 1;
+  if (index == capacity) reject(name, "a process can define at most 65,535 types");
+  const OwnedParts& owned = *parts.emplace_back(new OwnedParts{name, std::move(offsets)});
+
+  Type& type = types_[index];
+  type.header = Header::for_type(index, spec.slot_count != 0 || spec.elements_are_slots).bits();
+  type.inline_bytes = spec.immovable ? never_inline : header_bytes + spec.size;
+  type.element_bytes = spec.element_size;
+  type.name = owned.name.c_str();
+  type.slot_offsets = owned.slot_offsets.data();
+  type.tag = spec.tag;
+  type.slot_count = static_cast<std::uint32_t>(spec.slot_count);
+  type.fixed_bytes = static_cast<std::uint32_t>(spec.size);
+  type.elements_are_slots = spec.elements_are_slots;
+  type.immovable = spec.immovable;
+  type.is_ephemeron = is_ephemeron;
+  return type;
+}
+
+std::optional<std::size_t> Type::object_bytes(std::size_t length) const {
+  std::size_t array_bytes = 0;
+  if (__builtin_mul_overflow(length, element_bytes, &array_bytes) || array_bytes > SIZE_MAX / 2) {
+    return std::nullopt;
+  }
+  return tenure_detail_object_bytes(header_bytes + fixed_bytes + array_bytes);
+}
+
+}  // namespace tenure::gc

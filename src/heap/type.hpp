@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include <tenure/c/objects.h>
+
+#include "base/units.hpp"
+
+namespace tenure::gc {
+
+/// The layout of a kind of object. It is data: tracing calls no user code.
+struct Type : tenure_type {
+  const char* name;
+  const std::uint32_t* slot_offsets;
+  std::uintptr_t tag;
+  std::uint32_t slot_count;
+  std::uint32_t fixed_bytes;  ///< Of the payload, before any trailing array.
+  bool elements_are_slots;
+  bool immovable;
+  bool is_ephemeron;
+
+  [[nodiscard]] std::span<const std::uint32_t> slots() const { return {slot_offsets, slot_count}; }
+
+  /// The size of an object, header included. Empty if it overflows.
+  [[nodiscard]] std::optional<std::size_t> object_bytes(std::size_t length) const;
+};
+
+/// Every type in the process. A header names its type by an index, which leaves room for a hash.
+/// Entries never change, and are published by whatever publishes the pointer to them.
+class TypeTable {
+ public:
+  static constexpr std::size_t capacity = 1 << 16;
+
+  /// Throws Failure if the layout is impossible or the table is full.
+  static const Type& define(const tenure_type_spec& spec, bool is_ephemeron = false);
+
+  [[nodiscard]] static const Type& at(std::size_t index) { return types_[index]; }
+  [[nodiscard]] static bool is_defined(std::size_t index) { return at(index).name != nullptr; }
+
+  /// Held across a fork.
+  [[nodiscard]] static std::mutex& mutex();
+
+ private:
+  static std::array<Type, capacity> types_;  // Index 0 is left for fillers.
+};
+
+}  // namespace tenure::gc

@@ -1,0 +1,45 @@
+// AddressSanitizer's interface, bound weakly so that a plain library serves a sanitized program.
+#pragma once
+
+#include <cstddef>
+
+#include "base/address.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* start, std::size_t bytes);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t bytes);
+[[gnu::weak]] void* __asan_get_current_fake_stack();
+[[gnu::weak]] void* __asan_addr_is_in_fake_stack(void* stack, void* at, void** begin, void** end);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace tenure::gc::sanitizer {
+
+[[nodiscard]] inline bool present() { return __asan_poison_memory_region != nullptr; }
+
+/// Has any use of the range reported.
+inline void forbid(Range range) {
+  if (present()) __asan_poison_memory_region(pointer_at(range.begin), range.size());
+}
+
+inline void allow(Range range) {
+  if (present()) __asan_unpoison_memory_region(pointer_at(range.begin), range.size());
+}
+
+/// Where this thread's locals live when use-after-return detection moves them off its stack.
+[[nodiscard]] inline void* current_fake_stack() {
+  return present() ? __asan_get_current_fake_stack() : nullptr;
+}
+
+/// The live fake frame that holds `address`, or an empty range.
+[[nodiscard]] inline Range fake_frame_at(void* fake_stack, Address address) {
+  void* begin = nullptr;
+  void* end = nullptr;
+  if (__asan_addr_is_in_fake_stack(fake_stack, pointer_at(address), &begin, &end) == nullptr) {
+    return {};
+  }
+  return {address_of(begin), address_of(end)};
+}
+
+}  // namespace tenure::gc::sanitizer

@@ -1,0 +1,54 @@
+#include "platform/stack.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <new>
+
+#include "base/report.hpp"
+#include "base/units.hpp"
+#include "platform/sanitizer.hpp"
+
+namespace tenure::gc {
+
+CallStack CallStack::of_this_thread() {
+  // Asking costs a read of /proc on the main thread, so each thread asks once.
+  static thread_local Range memory;
+  if (memory.empty()) {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) throw std::bad_alloc{};
+    void* lowest = nullptr;
+    std::size_t bytes = 0;
+    pthread_attr_getstack(&attributes, &lowest, &bytes);
+    pthread_attr_destroy(&attributes);
+    memory = Range::sized(address_of(lowest), bytes);
+    // The main thread's stack grows further if the program raises its limit.
+    if (gettid() == getpid()) memory.begin = std::min(memory.begin, memory.end - 128 * MiB);
+  }
+  return CallStack{memory};
+}
+
+[[gnu::noinline]] void CallStack::with_registers_saved(FunctionRef<void()> body) {
+  __builtin_unwind_init();  // Makes this frame save every register that a callee must preserve.
+  record_depth_and_run(body);
+  asm volatile("" ::: "memory");  // A tail call would pop those registers first.
+}
+
+[[gnu::noinline]] void CallStack::record_depth_and_run(FunctionRef<void()> body) {
+  deepest_ = address_of(__builtin_frame_address(0));
+  fake_stack_ = sanitizer::current_fake_stack();
+  TENURE_CHECK(memory_.contains(deepest_),
+               "this thread runs on an unknown stack; switch fibers with tenure_fiber_switch()");
+  body();
+}
+
+void CallStack::scan(RangeVisitor visit) const {
+  const Range used{deepest_, memory_.end};
+  visit(used);
+  if (fake_stack_ == nullptr) return;
+  for (Address at = used.begin; at + word_bytes <= used.end; at += word_bytes) {
+    visit(sanitizer::fake_frame_at(fake_stack_, peek(at)));
+  }
+}
+
+}  // namespace tenure::gc

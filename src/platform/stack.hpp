@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/address.hpp"
+#include "base/function_ref.hpp"
+
+namespace tenure::gc {
+
+/// Visits the ranges of memory that may hold pointers.
+using RangeVisitor = FunctionRef<void(Range)>;
+
+/// A thread's or a fiber's stack. It can be scanned while it is inside with_registers_saved().
+class CallStack {
+ public:
+  explicit CallStack(Range memory) : memory_{memory}, deepest_{memory.end} {}
+
+  /// Throws std::bad_alloc.
+  [[nodiscard]] static CallStack of_this_thread();
+
+  /// Pushes the registers, then runs `body` in frames that are never scanned.
+  void with_registers_saved(FunctionRef<void()> body);
+
+  /// Visits the part that was in use when the registers were saved.
+  void scan(RangeVisitor visit) const;
+
+ private:
+  void record_depth_and_run(FunctionRef<void()> body);
+
+  Range memory_;
+  Address deepest_;
+  void* fake_stack_ = nullptr;
+};
+
+/// Reads a word that may belong to a running thread, or that a sanitizer may have fenced off.
+[[nodiscard, gnu::no_sanitize_address, gnu::no_sanitize_thread]] inline Address peek(Address at) {
+  return *pointer_at<const volatile Address>(at);
+}
+
+}  // namespace tenure::gc

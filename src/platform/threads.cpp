@@ -1,0 +1,88 @@
+#include "platform/threads.hpp"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+#include <ctime>
+#include <utility>
+
+namespace tenure::gc {
+
+void sleep_on(const void* word, std::uint32_t expected, std::optional<Duration> timeout) {
+  const auto nanoseconds = timeout.value_or(Duration{}).count();
+  const timespec limit{nanoseconds / std::nano::den, nanoseconds % std::nano::den};
+  syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout ? &limit : nullptr);
+}
+
+void wake_sleepers(const void* word, int count) {
+  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count);
+}
+
+void Backoff::wait() {
+  if (!is_spinning()) {
+    sched_yield();
+    return;
+  }
+  ++turns_;
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  asm volatile("isb");
+#endif
+}
+
+void Signal::notify() {
+  notifications_.fetch_add(1);
+  if (sleepers_.load() != 0) wake_sleepers(&notifications_, INT_MAX);
+}
+
+bool Thread::start(const char* name, std::function<void()> body) {
+  body_ = std::move(body);
+  const auto run = [](void* self) noexcept -> void* {
+    static_cast<Thread*>(self)->body_();
+    return nullptr;
+  };
+  sigset_t all;
+  sigset_t inherited;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &inherited);
+  pthread_t handle{};
+  const bool started = pthread_create(&handle, nullptr, run, this) == 0;
+  pthread_sigmask(SIG_SETMASK, &inherited, nullptr);
+  if (started) {
+    pthread_setname_np(handle, name);
+    handle_ = handle;
+  }
+  return started;
+}
+
+void Thread::join() {
+  if (handle_) pthread_join(*handle_, nullptr);
+  handle_.reset();
+}
+
+ThreadTime thread_time() {
+  // Reading the clock brings the kernel's total up to date; otherwise it lags by up to a tick.
+  timespec ignored{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &ignored);
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const auto duration = [](timeval time) -> Duration {
+    return std::chrono::seconds{time.tv_sec} + std::chrono::microseconds{time.tv_usec};
+  };
+  return {duration(usage.ru_utime), duration(usage.ru_stime)};
+}
+
+std::string thread_name(pthread_t thread) {
+  std::array<char, 16> name{};
+  pthread_getname_np(thread, name.data(), name.size());
+  return name.data();
+}
+
+}  // namespace tenure::gc

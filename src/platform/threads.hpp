@@ -1,0 +1,106 @@
+#pragma once
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/units.hpp"
+
+namespace tenure::gc {
+
+/// Sleeps while `word` holds `expected`, for at most `timeout`. May return early.
+void sleep_on(const void* word, std::uint32_t expected, std::optional<Duration> timeout = {});
+void wake_sleepers(const void* word, int count);
+
+/// One turn of a wait that should be short. After a few turns it gives up the CPU, which the
+/// awaited thread may need.
+class Backoff {
+ public:
+  void wait();
+  [[nodiscard]] bool is_spinning() const { return turns_ < spins; }
+
+ private:
+  static constexpr unsigned spins = 500;
+  unsigned turns_ = 0;
+};
+
+/// Wakes threads that wait for a condition on atomics. It has no lock, so it survives a fork.
+class Signal {
+ public:
+  /// Call after making a condition true.
+  void notify();
+
+  /// Returns whether `condition` came true before the timeout.
+  template <class Condition>
+  bool wait_until(Condition condition, std::optional<Duration> timeout = {}) {
+    const Instant deadline = timeout ? Clock::now() + *timeout : Instant{};
+    for (;;) {
+      // Read before the condition, so that a notify() after it keeps us from sleeping.
+      const std::uint32_t seen = notifications_.load();
+      if (condition()) return true;
+      if (timeout && (*timeout = deadline - Clock::now()) <= Duration{}) return false;
+      sleepers_.fetch_add(1);
+      sleep_on(&notifications_, seen, timeout);
+      sleepers_.fetch_sub(1);
+    }
+  }
+
+  /// The same, for a condition that usually comes true sooner than a sleep and a wake would take.
+  template <class Condition>
+  bool spin_until(Condition condition, std::optional<Duration> timeout = {}) {
+    for (Backoff backoff; backoff.is_spinning(); backoff.wait()) {
+      if (condition()) return true;
+    }
+    return wait_until(condition, timeout);
+  }
+
+ private:
+  std::atomic<std::uint32_t> notifications_{0};
+  std::atomic<std::uint32_t> sleepers_{0};
+};
+
+/// One of the library's own threads. It blocks every signal, which are the host's to handle.
+class Thread {
+ public:
+  Thread() = default;
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+  ~Thread() { join(); }
+
+  /// Returns false if the system refuses. `name` has at most 15 characters.
+  [[nodiscard]] bool start(const char* name, std::function<void()> body);
+  [[nodiscard]] bool is_started() const { return handle_.has_value(); }
+  void join();
+  /// In the child of a fork, where the thread does not exist.
+  void forget() { handle_.reset(); }
+
+ private:
+  std::function<void()> body_;
+  std::optional<pthread_t> handle_;
+};
+
+struct ThreadTime {
+  Duration user{};
+  Duration system{};
+
+  ThreadTime& operator+=(ThreadTime other) {
+    user += other.user;
+    system += other.system;
+    return *this;
+  }
+  friend ThreadTime operator-(ThreadTime later, ThreadTime earlier) {
+    return {later.user - earlier.user, later.system - earlier.system};
+  }
+};
+
+/// The CPU time that this thread has used.
+[[nodiscard]] ThreadTime thread_time();
+
+[[nodiscard]] std::string thread_name(pthread_t thread);
+
+}  // namespace tenure::gc

@@ -1,0 +1,64 @@
+#include "platform/virtual_memory.hpp"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <new>
+
+namespace tenure::gc {
+namespace {
+
+Range map(std::size_t bytes, int protection) {
+  void* start =
+      mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc{};
+  return Range::sized(address_of(start), bytes);
+}
+
+void unmap(Range range) {
+  if (!range.empty()) munmap(pointer_at(range.begin), range.size());
+}
+
+}  // namespace
+
+Mapping::Mapping(std::size_t bytes)
+    : range_{map(std::max(bytes, word_bytes), PROT_READ | PROT_WRITE)} {
+  // Tables are touched sparsely, so huge pages would multiply their size.
+  if (bytes >= huge_page_bytes) madvise(pointer_at(range_.begin), bytes, MADV_NOHUGEPAGE);
+}
+
+Mapping Mapping::reserve(std::size_t bytes) {
+  const Range padded = map(bytes + huge_page_bytes, PROT_NONE);
+  Mapping mapping;
+  mapping.range_ = Range::sized(round_up(padded.begin, huge_page_bytes), bytes);
+  unmap({padded.begin, mapping.range_.begin});
+  unmap({mapping.range_.end, padded.end});
+  return mapping;
+}
+
+Mapping::~Mapping() { unmap(range_); }
+
+bool make_accessible(Range range) {
+  return mprotect(pointer_at(range.begin), range.size(), PROT_READ | PROT_WRITE) == 0;
+}
+
+void prefer_huge_pages(Range range) {
+  madvise(pointer_at(range.begin), range.size(), MADV_HUGEPAGE);
+}
+
+void release_memory(Range range) {
+  const Address begin = round_up(range.begin, system_page_bytes());
+  const Address end = round_down(range.end, system_page_bytes());
+  if (begin < end) madvise(pointer_at(begin), end - begin, MADV_DONTNEED);
+}
+
+std::size_t system_page_bytes() { return static_cast<std::size_t>(getpagesize()); }
+
+std::optional<std::size_t> address_space_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return std::nullopt;
+  return limit.rlim_cur;
+}
+
+}  // namespace tenure::gc

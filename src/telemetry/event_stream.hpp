@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "telemetry/events.hpp"
+
+namespace tenure {
+
+/// Passes each event to every sink.
+class EventStream final : public EventSink {
+ public:
+  /// Only before the first event.
+  void add(EventSink& sink) { sinks_.push_back(&sink); }
+
+  void on_collection(const CollectionEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_collection(event);
+  }
+  void on_stall(const StallEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_stall(event);
+  }
+  void on_allocation(const AllocationEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_allocation(event);
+  }
+  void before_fork() override {
+    for (EventSink* sink : sinks_) sink->before_fork();
+  }
+  void after_fork(bool in_child) override {
+    for (EventSink* sink : sinks_) sink->after_fork(in_child);
+  }
+
+ private:
+  std::vector<EventSink*> sinks_;
+};
+
+}  // namespace tenure
