@@ -1,0 +1,158 @@
+#include "runtime/allocator.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/failure.hpp"
+#include "runtime/runtime.hpp"
+
+namespace tenure::gc {
+
+struct Allocator::Attempt {
+  Mutator& mutator;
+  const Type& type;
+  std::size_t length;
+  Request& request;
+
+  [[nodiscard]] Object initialize(Address start) const {
+    const Object object = Object::starting_at(start);
+    object.set_header(Header::for_object(type, request.bytes));
+    if (type.element_bytes != 0) object.length() = length;
+    return object;
+  }
+};
+
+Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t length) {
+  const std::optional<std::size_t> bytes = type.object_bytes(length);
+  if (!bytes || *bytes > runtime_.largest_heap_bytes()) {
+    throw Failure{
+        TENURE_OUT_OF_MEMORY,
+        fmt::format("cannot allocate {} with {} elements: it would never fit in a heap of "
+                    "{} bytes",
+                    type.name, length, runtime_.largest_heap_bytes())};
+  }
+  collect_if_forced();
+  Shortage shortage{{space_for(*bytes, type.immovable), *bytes}};
+  Attempt attempt{mutator, type, length, shortage.request};
+  for (;;) {
+    mutator.poll();
+    const Object object = attempt.request.space == Space::small   ? try_small(attempt)
+                          : attempt.request.space == Space::large ? try_large(attempt)
+                                                                  : try_outside(attempt);
+    if (object) [[likely]]
+      return object;
+    if (!make_room(shortage)) fail_to_allocate(type, *bytes);
+  }
+}
+
+Object Allocator::try_small(Attempt& attempt) {
+  Mutator& mutator = attempt.mutator;
+  const AreaSizes& sizes = runtime_.plan().areas;
+  const std::size_t bytes = attempt.request.bytes;
+  const std::size_t preferred = preferred_area_bytes(
+      sizes, std::max(mutator.appetite.this_cycle, mutator.appetite.last_cycle));
+  const std::size_t remaining = mutator.with_area([](Area& area) { return area.remaining(); });
+  const Placement placement = place(bytes, remaining, sizes.waste_limit, preferred);
+  if (placement == Placement::outside) return try_outside(attempt);
+  if (placement == Placement::new_area && !refill(attempt, preferred)) return try_outside(attempt);
+  return attempt.initialize(
+      mutator.with_area([&](Area& area) { return area.allocate(bytes, runtime_.heap()); }));
+}
+
+// Says whether the thread has a new area that the object fits in. One cut from a gap may be too
+// small.
+bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
+  Request& request = attempt.request;
+  request.node = runtime_.heap().topology().current_node();
+  const std::optional<Chunk> chunk =
+      runtime_.spaces().take_area(request, runtime_.plan().areas.min, preferred);
+  if (!chunk) return false;
+  count_waste(attempt.mutator.with_area([&](Area& area) {
+    const std::size_t dropped = area.retire();
+    area.start(*chunk);
+    return dropped;
+  }));
+  const std::size_t area_bytes = chunk->range.size();
+  refills_.fetch_add(1, std::memory_order_relaxed);
+  attempt.mutator.appetite.this_cycle += area_bytes;
+  runtime_.events().on_allocation({attempt.type.name, request.bytes, area_bytes, area_bytes});
+  return request.bytes <= area_bytes;
+}
+
+Object Allocator::try_outside(Attempt& attempt) {
+  PageHeap& heap = runtime_.heap();
+  attempt.request.node = heap.topology().current_node();
+  const std::optional<Chunk> chunk = runtime_.spaces().take_object(attempt.request);
+  if (!chunk) return {};
+  if (!chunk->is_zeroed) std::memset(pointer_at(chunk->range.begin), 0, attempt.request.bytes);
+  const Object object = attempt.initialize(chunk->range.begin);
+  write_filler({chunk->range.begin + attempt.request.bytes, chunk->range.end});
+  if (!heap.is_young(object)) {
+    // Invariant armed-or-remembered: it was born in the gap of an old page, with no slot armed.
+    for_each_slot(object, [&](Slot slot) { heap.remembered().add(slot); });
+  }
+  count_outside(attempt);
+  return object;
+}
+
+Object Allocator::try_large(Attempt& attempt) {
+  PageHeap& heap = runtime_.heap();
+  attempt.request.node = heap.topology().current_node();
+  const std::optional<Extent> extent = runtime_.spaces().take_large(attempt.request);
+  if (!extent) return {};
+  // It is no page yet, so a pause can go ahead without seeing it.
+  // Under a container's limit it is always touched, as committed memory is taken to be resident.
+  if (!extent->is_zeroed || runtime_.plan().follows_memory_limit) {
+    blocking([&] { std::memset(pointer_at(extent->range.begin), 0, attempt.request.bytes); });
+  }
+  const Object object = attempt.initialize(extent->range.begin);
+  heap.install(*extent, Space::large, 0);
+  heap.starts().set(object.start());
+  count_outside(attempt);
+  return object;
+}
+
+void Allocator::count_outside(const Attempt& attempt) {
+  const std::size_t bytes = attempt.request.bytes;
+  outside_allocations_.fetch_add(1, std::memory_order_relaxed);
+  outside_bytes_.fetch_add(bytes, std::memory_order_relaxed);
+  runtime_.events().on_allocation({attempt.type.name, bytes, 0, bytes});
+}
+
+bool Allocator::make_room(Shortage& shortage) {
+  bool may_retry = false;
+  blocking([&] {
+    may_retry = runtime_.collector().make_room(shortage);
+    if (!may_retry && runtime_.wait_for_finalizer_thread()) {
+      shortage = {{shortage.request.space, shortage.request.bytes}};
+      may_retry = true;
+    }
+  });
+  return may_retry;
+}
+
+void Allocator::collect_if_forced() {
+  const std::size_t period = runtime_.plan().checks.collect_every;
+  if (period == 0) [[likely]]
+    return;
+  const std::uint64_t count = checked_allocations_.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (count % period == 0) blocking([&] { runtime_.collector().provoke(count / period); });
+}
+
+void Allocator::fail_to_allocate(const Type& type, std::size_t bytes) const {
+  const std::size_t due = runtime_.finalizers().due_count();
+  throw Failure{
+      TENURE_OUT_OF_MEMORY,
+      fmt::format("out of memory: no room for {} bytes of {} after a full collection; {} "
+                  "of the heap's {} bytes are in use{}",
+                  bytes, type.name, runtime_.heap().used_bytes(), runtime_.heap().ceiling(),
+                  due == 0 ? "" : fmt::format(", and {} finalizers wait to be run", due))};
+}
+
+AreaCounts Allocator::counts() const {
+  return {refills_.load(), wasted_bytes_.load(), outside_allocations_.load(),
+          outside_bytes_.load()};
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "heap/object.hpp"
+#include "runtime/collector.hpp"
+#include "runtime/mutator.hpp"
+#include "telemetry/events.hpp"
+
+namespace tenure::gc {
+
+/// Everything behind the inline fast path: the area rule, and the loop that asks the collector for
+/// room until a request succeeds or the heap is exhausted.
+class Allocator {
+ public:
+  explicit Allocator(Runtime& runtime) : runtime_{runtime} {}
+
+  /// A zeroed object. Throws Failure.
+  [[nodiscard]] Object allocate(Mutator& mutator, const Type& type, std::size_t length);
+
+  /// Since the heap was created.
+  [[nodiscard]] AreaCounts counts() const;
+  void count_waste(std::size_t bytes) { wasted_bytes_.fetch_add(bytes, std::memory_order_relaxed); }
+
+ private:
+  struct Attempt;
+
+  [[nodiscard]] Object try_small(Attempt& attempt);
+  [[nodiscard]] bool refill(Attempt& attempt, std::size_t preferred);
+  [[nodiscard]] Object try_outside(Attempt& attempt);
+  [[nodiscard]] Object try_large(Attempt& attempt);
+  void count_outside(const Attempt& attempt);
+  [[nodiscard]] bool make_room(Shortage& shortage);
+  void collect_if_forced();
+  [[noreturn]] void fail_to_allocate(const Type& type, std::size_t bytes) const;
+
+  Runtime& runtime_;
+  std::atomic<std::uint64_t> refills_{0};
+  std::atomic<std::uint64_t> wasted_bytes_{0};
+  std::atomic<std::uint64_t> outside_allocations_{0};
+  std::atomic<std::uint64_t> outside_bytes_{0};
+  std::atomic<std::uint64_t> checked_allocations_{0};
+};
+
+}  // namespace tenure::gc

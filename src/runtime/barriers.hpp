@@ -1,0 +1,27 @@
+// The slow paths of the barriers, and the accesses that have no fast path.
+#pragma once
+
+#include "heap/ephemeron.hpp"
+#include "heap/slot.hpp"
+#include "runtime/mutator.hpp"
+
+namespace tenure::gc {
+
+/// Parks if a pause is wanted, and only then reads the slot and the masks.
+[[nodiscard]] tenure_value load_slow(Slot slot);
+
+/// Invariant no-park-in-store: the caller has read the masks, so this never parks or collects.
+void store_slow(Slot slot, StoredRef old);
+
+[[nodiscard]] bool compare_exchange(Mutator& mutator, Slot slot, tenure_value& expected,
+                                    tenure_value desired);
+
+/// Reads a reference that the marker may not have reached, and keeps its object alive.
+[[nodiscard]] Object load_and_shade(Mutator& mutator, StoredRef stored);
+
+/// Null once the key has died.
+[[nodiscard]] Object load_key(Mutator& mutator, EphemeronObject ephemeron);
+
+[[nodiscard]] std::uint32_t identity_hash(Object object);
+
+}  // namespace tenure::gc

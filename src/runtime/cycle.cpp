@@ -1,0 +1,60 @@
+#include "runtime/cycle.hpp"
+
+#include <algorithm>
+
+namespace tenure::gc {
+
+Cycle::Cycle(Runtime& runtime, Scope scope, std::string_view name, std::string_view why)
+    : runtime_{runtime} {
+  event_.id = runtime.next_collection_id();
+  event_.scope = scope;
+  event_.name = name;
+  event_.cause = why;
+  event_.start = Clock::now();
+  event_.before = usage();
+}
+
+HeapUsage Cycle::usage() const {
+  return {runtime_.heap().used_bytes(), runtime_.heap().committed_bytes(),
+          runtime_.collector().capacity_bytes()};
+}
+
+void Cycle::measure_cpu(FunctionRef<void()> body) {
+  const auto now = [&] { return runtime_.workers().time() += thread_time(); };
+  const ThreadTime before = now();
+  body();
+  const ThreadTime spent = now() - before;
+  event_.cpu.user += spent.user;
+  event_.cpu.system += spent.system;
+}
+
+void Cycle::pause(std::string_view phase, FunctionRef<void(const WorldStopped&)> body,
+                  std::optional<Instant> waiting_since) {
+  PauseTimes times;
+  measure_cpu([&] {
+    const WorldStopped stopped{runtime_.world(), times};
+    body(stopped);
+    event_.after = usage();
+  });
+  const Instant start = waiting_since.value_or(times.start);
+  event_.start = std::min(event_.start, start);
+  event_.phases.push_back({phase, start, times.end - start, true});
+}
+
+void Cycle::concurrently(std::string_view phase, FunctionRef<void()> body) {
+  if (event_.phases.empty() || event_.phases.back().name != phase) {
+    event_.phases.push_back({phase, Clock::now(), {}, false});
+  }
+  measure_cpu(body);
+  event_.phases.back().duration = Clock::now() - event_.phases.back().start;
+  event_.after = usage();
+}
+
+void Cycle::finish() {
+  event_.end = Clock::now();
+  event_.after.committed_bytes = runtime_.heap().committed_bytes();
+  event_.after.capacity_bytes = runtime_.collector().capacity_bytes();
+  runtime_.announce(event_);
+}
+
+}  // namespace tenure::gc

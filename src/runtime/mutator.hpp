@@ -1,0 +1,124 @@
+#pragma once
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include <tenure/detail/fast_paths.h>
+
+#include "heap/area.hpp"
+#include "heap/slot.hpp"
+#include "platform/stack.hpp"
+#include "runtime/log_buffer.hpp"
+
+namespace tenure::gc {
+
+class Runtime;
+
+/// A thread's place in one heap. While it runs, its fields are its own; while it is stopped, they
+/// belong to any pause.
+class Mutator {
+ public:
+  /// Starts out stopped, with nothing on its stack.
+  explicit Mutator(Runtime& runtime);
+  Mutator(const Mutator&) = delete;
+  Mutator& operator=(const Mutator&) = delete;
+  ~Mutator() = default;
+
+  /// This thread's mutator, if it may touch its heap.
+  [[nodiscard]] static Mutator* running() { return running_; }
+
+  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+
+  /// Waits out any pause, then lets the inline fast paths run.
+  void start_running();
+  void stop_running();
+  /// Runs `body` stopped.
+  void while_stopped(FunctionRef<void()> body);
+  /// Stops for a pause if one is wanted.
+  void poll();
+
+  /// Stops until resume(), although the thread goes on to change its stack.
+  void suspend();
+  void resume();
+  [[nodiscard]] bool is_suspended() const { return held_while_suspended_.has_value(); }
+
+  /// Runs `swap`, which moves the thread to `target`, or to its own stack if that is null.
+  void switch_stack(CallStack* target, FunctionRef<void()> swap);
+
+  /// Runs `body` on the area, which the inline fast path otherwise has the use of.
+  template <class Body>
+  auto with_area(Body body) {
+    area_.set_top(fast_.top);
+    auto result = body(area_);
+    lend_area();
+    return result;
+  }
+
+  void log_slot(Slot slot) {
+    // A full log is handed over first, so that no entry leaves before its store is made.
+    if (slots_.is_full()) [[unlikely]]
+      flush_slots();
+    slots_.push(slot.address());
+  }
+  [[nodiscard]] bool is_marking() const { return is_marking_; }
+  void log_reference(StoredRef reference) {
+    if (references_.is_full()) [[unlikely]]
+      flush_references();
+    references_.push(reference);
+  }
+
+  // For other threads.
+
+  [[nodiscard]] bool is_running() const { return is_running_.load(); }
+  /// Sends its next allocation, reference load or poll to a slow path.
+  void interrupt();
+  [[nodiscard]] pthread_t thread() const { return thread_; }
+  [[nodiscard]] pid_t thread_id() const { return thread_id_; }
+
+  // For a pause, or for the running thread itself.
+
+  void flush_logs();
+  void retire_area();
+  void scan_stack(RangeVisitor visit) const;
+
+  /// What the thread has taken from the heap, from which its areas are sized.
+  struct Appetite {
+    std::size_t this_cycle = 0;
+    std::size_t last_cycle = 0;
+  } appetite;
+
+ private:
+  void lend_area();
+  void take_up_masks();
+  void flush_slots();
+  void flush_references();
+
+  static constinit inline thread_local Mutator* running_
+      __attribute__((tls_model("initial-exec"))) = nullptr;
+
+  Runtime& runtime_;
+  tenure_detail_thread& fast_;
+  std::atomic<bool> is_running_{false};
+  bool is_marking_ = false;
+  Area area_;
+  CallStack own_stack_;
+  CallStack* stack_ = &own_stack_;
+  std::optional<std::vector<Address>> held_while_suspended_;
+  pthread_t thread_;
+  pid_t thread_id_;
+  LogBuffer<Address> slots_;         // Old slots that were stored to, for the remembered set.
+  LogBuffer<StoredRef> references_;  // What was overwritten or weakly read, for the marker.
+};
+
+/// Runs `body` such that it holds up no pause, whether or not this thread is in a heap.
+inline void blocking(FunctionRef<void()> body) {
+  if (Mutator* mutator = Mutator::running()) return mutator->while_stopped(body);
+  body();
+}
+
+}  // namespace tenure::gc
