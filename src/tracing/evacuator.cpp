@@ -1,0 +1,309 @@
+#include "tracing/evacuator.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "tracing/held.hpp"
+
+namespace tenure::gc {
+
+using Role = PageState::Role;
+
+/// One worker's part in an evacuation.
+template <Sharing sharing>
+class Evacuator::Hand {
+ public:
+  Hand(Evacuator& evacuator, unsigned worker)
+      : evacuator_{evacuator},
+        heap_{evacuator.heap_},
+        marks_{heap_.marks()},
+        starts_{heap_.starts()},
+        targets_{evacuator.targets_[worker]},
+        sheet_{evacuator.tally_.sheet(worker)},
+        fail_every_{evacuator.runtime_.plan().checks.fail_copy_every},
+        queue_{evacuator.pool_, worker} {
+    if (evacuator.job_.marker != nullptr) feed_.emplace(*evacuator.job_.marker, worker);
+  }
+  Hand(const Hand&) = delete;
+  Hand& operator=(const Hand&) = delete;
+  ~Hand() {
+    const std::scoped_lock lock{evacuator_.mutex_};
+    evacuator_.outcome_.work += work_;
+    evacuator_.outcome_.failed_copies += failed_copies_;
+  }
+
+  [[nodiscard]] WorkQueue& queue() { return queue_; }
+
+  /// For an object that must not move. It comes before all copying.
+  void hold(Object object) {
+    const PageState state = heap_.state_of(object);
+    if (state.role() != Role::copying) return keep_alive(object, state);
+    object.set_header(object.header().staying(true));
+    leave_behind(object);
+  }
+
+  /// Invariant armed-or-remembered: every old slot that is visited ends up armed, and remembered
+  /// again if its target is still young.
+  template <bool is_old>
+  [[gnu::always_inline]] void visit(Slot slot) {
+    const StoredRef stored = slot.load();
+    if (stored.is_immediate()) return;
+    if (const Object target = stored.object()) {
+      const PageState state = heap_.state_of(target);
+      if (state.role() == Role::copying) return queue_.push(Task::follow(slot, is_old));
+      keep_alive(target, state);
+      if (is_old && state.is_young()) heap_.remembered().add<sharing>(slot);
+      if (is_old && state.role() == Role::candidate)
+        evacuator_.job_.candidates->record(slot, target);
+    }
+    if (is_old) slot.store(stored.armed());
+  }
+
+  static void prefetch(Task task) {
+    const bool follows =
+        task.kind() == Task::Kind::young_slot || task.kind() == Task::Kind::old_slot;
+    __builtin_prefetch(pointer_at(follows ? task.slot().load().object().start() : task.address()),
+                       1);
+  }
+
+  [[gnu::always_inline]] void process(Task task) {
+    if (task.is_long()) [[unlikely]]
+      return process_long(task);
+    if (task.kind() != Task::Kind::object) {
+      return follow(task.slot(), task.kind() == Task::Kind::old_slot);
+    }
+    const Object object = task.object();
+    const Header header = object.header();
+    sheet_.add(object, object.size(header));
+    scan(object, header, !heap_.is_young(object));
+  }
+
+ private:
+  [[gnu::noinline]] void process_long(Task task) {
+    if (task.kind() == Task::Kind::granule) {
+      heap_.remembered().drain_previous(task.address(), [&](Slot slot) {
+        ++work_.remembered_slots;
+        visit<true>(slot);
+      });
+    } else if (heap_.is_in_old_page(Slot{task.slots().begin})) {
+      for_each_slot(task.slots(), [&](Slot slot) { visit<true>(slot); });
+    } else {
+      for_each_slot(task.slots(), [&](Slot slot) { visit<false>(slot); });
+    }
+  }
+
+  [[gnu::always_inline]] void keep_alive(Object object, PageState state) {
+    if (state.role() == Role::staying) {
+      if (marks_.claim<sharing>(object.start())) queue_.push(Task::scan(object));
+    } else if (state.is_marking() && feed_) [[unlikely]] {
+      feed_->shade(object);
+    }
+  }
+
+  [[gnu::always_inline]] void scan(Object object, Header header, bool is_old) {
+    ++work_.traced_objects;
+    if (!header.has_slots()) return;
+    const Type& type = header.type();
+    if (is_old) {
+      for_each_fixed_slot(object, type, [&](Slot slot) { visit<true>(slot); });
+    } else {
+      for_each_fixed_slot(object, type, [&](Slot slot) { visit<false>(slot); });
+    }
+    if (type.elements_are_slots) queue_.push_slots(object.element_slots(type));
+  }
+
+  [[gnu::always_inline]] void follow(Slot slot, bool is_old) {
+    const StoredRef stored = slot.load();
+    const Object moved = evacuate(stored.object());
+    slot.store(is_old ? stored.moved_to(moved).armed() : stored.moved_to(moved));
+    if (is_old && heap_.is_young(moved)) heap_.remembered().add<sharing>(slot);
+  }
+
+  // Invariant single-copy: the worker that replaces the header is the only one to copy and scan the
+  // object. The others need only the address, so they do not wait for the bytes.
+  [[nodiscard, gnu::always_inline]] Object evacuate(Object object) {
+    Header header = object.header();
+    if (header.is_forwarded() || header.stays()) return settled(object, header);
+    const std::size_t bytes = object.size(header);
+    const PageState state = heap_.state_of(object);
+    const bool must_fail = fail_every_ != 0 && ++copies_ % fail_every_ == 0;
+    CopyTarget* target =
+        must_fail ? nullptr
+                  : targets_.find(bytes, heap_.node_of(object.start()), state.destination());
+    if (target == nullptr) [[unlikely]]
+      return fail_to_copy(object, header);
+
+    const Object copy = Object::starting_at(target->room.begin);
+    if (!object.replace_header<sharing>(header, Header::forwarding_to(copy.start()))) {
+      return settled(object, header);
+    }
+    target->room.begin += bytes;
+    copy.set_header(header);
+    copy_words(copy.payload(), object.payload(), bytes - header_bytes);
+    starts_.set(copy.start());
+    sheet_.add(object, bytes);
+    work_.copied_bytes += bytes;
+    scan(copy, header, state.destination() == old_age);
+    return copy;
+  }
+
+  [[nodiscard]] static Object settled(Object object, Header header) {
+    return header.is_forwarded() ? Object::starting_at(header.forwarded_start()) : object;
+  }
+
+  [[nodiscard, gnu::noinline]] Object fail_to_copy(Object object, Header header) {
+    if (!object.replace_header<sharing>(header, header.staying(true)))
+      return settled(object, header);
+    ++failed_copies_;
+    leave_behind(object);
+    return object;
+  }
+
+  void leave_behind(Object object) {
+    store_relaxed(heap_.page_at(object.start())->kept_objects, true);
+    marks_.claim<sharing>(object.start());
+    queue_.push(Task::scan(object));
+  }
+
+  Evacuator& evacuator_;
+  PageHeap& heap_;
+  WordBitmap marks_;
+  WordBitmap starts_;
+  CopyTargets& targets_;
+  LiveTally::Sheet sheet_;
+  std::size_t fail_every_;
+  std::size_t copies_ = 0;
+  std::size_t failed_copies_ = 0;
+  WorkCounts work_;
+  WorkQueue queue_;
+  std::optional<Marker::Feed> feed_;
+};
+
+Evacuator::Evacuator(Runtime& runtime)
+    : runtime_{runtime},
+      heap_{runtime.heap()},
+      pool_{runtime.largest_heap_bytes() / word_bytes, runtime.workers().limit()},
+      tally_{heap_.range(), runtime.workers().limit()} {
+  while (targets_.size() < runtime.workers().limit()) targets_.emplace_back(heap_);
+}
+
+Evacuator::Outcome Evacuator::evacuate(const WorldStopped& stopped, const Job& job) {
+  RootScan roots{runtime_.roots(), stopped, heap_.range()};
+  const std::vector<Object> held = objects_at(roots.candidates(), heap_);
+  const bool is_mixed = std::ranges::any_of(
+      job.pages, [](const Condemned& condemned) { return !condemned.page->is_young(); });
+  job_ = job;
+  tally_.expect(job.workers);
+
+  for (const Condemned& condemned : job.pages) condemn(condemned);
+  add_roots(roots, held);
+  trace();
+  Finalizers::Entries finalizable =
+      runtime_.finalizers().take(is_mixed ? Generation::old : Generation::young);
+  Finalizers::Entries dead = revive(finalizable);
+  roots.update_reported();
+
+  for (CopyTargets& targets : targets_) targets.settle();
+  for (Condemned& condemned : job.pages) settle(condemned);
+  remember_held(held, heap_);
+  runtime_.finalizers().put_back(std::move(finalizable), heap_);
+  runtime_.finalizers().make_due(std::move(dead));
+  pool_.shrink();
+  return std::exchange(outcome_, {});
+}
+
+// From here on, a page's state gives the generation that its objects end up in if they stay.
+void Evacuator::condemn(const Condemned& condemned) {
+  Page& page = *condemned.page;
+  const Age age = condemned.role == Role::staying ? condemned.destination : page.age;
+  heap_.set_state(page, PageState::of_age(age).with_role(condemned.role, condemned.destination));
+  page.kept_objects = false;
+}
+
+void Evacuator::add_roots(RootScan& roots, std::span<const Object> held) {
+  Hand<Sharing::exclusive> hand{*this, 0};
+  for (const Object object : held) hand.hold(object);
+  heap_.remembered().flip();
+  for (const Address granule : heap_.previously_remembered()) {
+    // The live slots of a condemned page are found by tracing, at their new addresses.
+    if (heap_.state_at(granule).role() == Role::copying) {
+      heap_.remembered().discard_previous(granule);
+    } else {
+      hand.queue().push(Task::remembered(granule));
+    }
+  }
+  for (const Range cells : runtime_.roots().cells().slots()) hand.queue().push_slots(cells);
+  hand.queue().push_slots(slots_of(roots.reported()));
+  runtime_.finalizers().for_each_due([&](Slot slot) { hand.visit<false>(slot); });
+}
+
+void Evacuator::trace() {
+  if (!pool_.has_work()) return;
+  const auto drain = [](auto&& hand) { hand.queue().drain(hand, never_stop); };
+  if (job_.workers == 1) return drain(Hand<Sharing::exclusive>{*this, 0});
+  runtime_.workers().run(job_.workers, [&](unsigned worker) {
+    drain(Hand<Sharing::shared>{*this, worker});
+  });
+}
+
+bool Evacuator::was_reached(Object object) const {
+  switch (heap_.state_of(object).role()) {
+    case Role::copying: return object.header().is_forwarded() || object.header().stays();
+    case Role::staying: return heap_.marks().test(object.start());
+    default: return true;
+  }
+}
+
+Finalizers::Entries Evacuator::revive(Finalizers::Entries& entries) {
+  Finalizers::Entries dead =
+      extract_if(entries, [&](Slot slot) { return !was_reached(slot.load().object()); });
+  {
+    Hand<Sharing::exclusive> hand{*this, 0};
+    for (const Finalizers::Entry& entry : dead) hand.visit<false>(entry.slot());
+    for (const Finalizers::Entry& entry : entries) {
+      if (heap_.state_of(entry.object.object()).role() == Role::copying) {
+        hand.visit<false>(entry.slot());
+      }
+    }
+  }
+  trace();
+  return dead;
+}
+
+void Evacuator::settle(Condemned& condemned) {
+  Page& page = *condemned.page;
+  condemned.live_bytes = tally_.take(page);
+  const bool is_promoted = page.is_young() && condemned.destination == old_age;
+  std::size_t promoted_bytes = condemned.live_bytes;
+  if (condemned.role == Role::staying && condemned.live_bytes != 0) {
+    heap_.adopt_marks(page, condemned.live_bytes);
+    heap_.set_age(page, condemned.destination);
+    // The gaps of a small page are left for the next pause to squeeze out.
+    if (page.space != Space::small) outcome_.pages_with_gaps.push_back(&page);
+  } else if (page.kept_objects) {
+    keep_what_stayed(page);
+    promoted_bytes -= page.live_bytes;
+  } else {
+    heap_.free(page);
+  }
+  if (is_promoted) outcome_.work.promoted_bytes += promoted_bytes;
+}
+
+void Evacuator::keep_what_stayed(Page& page) {
+  std::size_t kept_bytes = 0;
+  heap_.marks().for_each(page.range, [&](Address start) {
+    const Object object = Object::starting_at(start);
+    object.set_header(object.header().staying(false));
+    kept_bytes += object.size();
+  });
+  heap_.adopt_marks(page, kept_bytes);
+  heap_.set_age(page, page.age);
+  outcome_.pages_with_gaps.push_back(&page);
+}
+
+void Evacuator::drop_targets() {
+  for (CopyTargets& targets : targets_) targets.drop_all();
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,121 @@
+#include "tracing/heap_walk.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "heap/ephemeron.hpp"
+
+namespace tenure::gc {
+namespace {
+
+class Walk {
+ public:
+  Walk(Range heap, HeapVisitor visitor) : visitor_{visitor}, seen_{heap} {}
+
+  void follow(const Edge& edge) { reach(visitor_.read(edge), edge); }
+
+  void finish() {
+    for (; !queue_.empty(); queue_.pop_front()) {
+      const Object object = queue_.front();
+      const auto [first, last] = waiting_.equal_range(object.payload());
+      std::for_each(first, last, [&](const auto& entry) { follow(entry.second); });
+      if (object.type().is_ephemeron) {
+        scan_ephemeron(object);
+      } else {
+        for_each_slot(object, [&](Slot slot) { follow(edge_of(object, slot)); });
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] static Edge edge_of(Object holder, Slot slot) {
+    return {slot.load(), holder, slot.address() - holder.payload()};
+  }
+
+  void reach(Object object, const Edge& edge) {
+    if (!object || !seen_.claim<Sharing::exclusive>(object.start())) return;
+    visitor_.arrive(object, edge);
+    queue_.push_back(object);
+  }
+
+  void scan_ephemeron(Object object) {
+    const Object key = visitor_.read(edge_of(object, EphemeronObject{object}.key()));
+    const Edge value = edge_of(object, EphemeronObject{object}.value());
+    if (!key || seen_.test(key.start())) return follow(value);
+    if (value.stored.is_reference()) waiting_.emplace(key.payload(), value);
+  }
+
+  HeapVisitor visitor_;
+  HeapBitmap seen_;
+  std::deque<Object> queue_;
+  std::unordered_multimap<Address, Edge> waiting_;  // Values, by the keys that they wait for.
+};
+
+Object locate(Runtime& runtime, const Edge& edge) {
+  return edge.stored.is_reference() ? runtime.collector().locate(edge.stored) : Object{};
+}
+
+}  // namespace
+
+void walk_heap(Runtime& runtime, const WorldStopped& stopped, HeapVisitor visitor) {
+  RootScan roots{runtime.roots(), stopped, runtime.heap().range()};
+  Walk walk{runtime.heap().range(), visitor};
+  const auto follow_slot = [&](const char* kind) {
+    return [&walk, kind](Slot slot) { walk.follow({.stored = slot.load(), .root_kind = kind}); };
+  };
+  const auto follow_words = [&](const char* kind, auto find) {
+    std::vector<Address> candidates;
+    (roots.*find)(candidates);
+    for (const Object object : objects_at(std::move(candidates), runtime.heap())) {
+      const StoredRef stored{object, stopped.barrier_state().colours.store_good()};
+      walk.follow({.stored = stored, .root_kind = kind, .is_conservative = true});
+    }
+  };
+
+  for (const Range cells : runtime.roots().cells().slots())
+    for_each_slot(cells, follow_slot("root"));
+  for_each_slot(slots_of(roots.reported()), follow_slot("root callback"));
+  follow_words("pin", &RootScan::find_pins);
+  runtime.finalizers().for_each_due(follow_slot("finalizer queue"));
+  follow_words("root range", &RootScan::find_in_ranges);
+  walk.finish();
+  follow_words("stack", &RootScan::find_in_stacks);
+  walk.finish();
+}
+
+std::vector<tenure_census_row> take_census(Runtime& runtime, const WorldStopped& stopped) {
+  std::vector<tenure_census_row> rows;
+  const auto count = [&](Object object, const Edge&) {
+    const std::size_t index = object.header().type_index();
+    if (index >= rows.size()) rows.resize(index + 1);
+    rows[index] = {object.type().name, rows[index].objects + 1, rows[index].bytes + object.size()};
+  };
+  walk_heap(runtime, stopped, {[&](const Edge& edge) { return locate(runtime, edge); }, count});
+  std::erase_if(rows, [](const tenure_census_row& row) { return row.objects == 0; });
+  std::ranges::stable_sort(rows, std::greater{}, &tenure_census_row::bytes);
+  return rows;
+}
+
+std::vector<tenure_path_step> find_path(Runtime& runtime, const WorldStopped& stopped,
+                                        Object goal) {
+  std::deque<std::pair<Object, Edge>> arrivals;
+  const auto read = [&](const Edge& edge) {
+    return !arrivals.empty() && arrivals.back().first == goal ? Object{} : locate(runtime, edge);
+  };
+  walk_heap(runtime, stopped,
+            {read, [&](Object object, const Edge& edge) { arrivals.emplace_back(object, edge); }});
+
+  // A holder arrives before what it holds, so one pass backwards finds the whole path.
+  std::vector<tenure_path_step> path;
+  for (; !arrivals.empty() && goal; arrivals.pop_back()) {
+    const auto& [object, edge] = arrivals.back();
+    if (object != goal) continue;
+    path.push_back({object.type().name, edge.root_kind, edge.offset});
+    goal = edge.holder;
+  }
+  std::ranges::reverse(path);
+  return path;
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <tenure/c/inspection.h>
+
+#include "runtime/runtime.hpp"
+
+namespace tenure::gc {
+
+/// A reference that a walk has come across.
+struct Edge {
+  StoredRef stored;
+  Object holder{};                  ///< Null for a root.
+  std::size_t offset = 0;           ///< Of the slot in the holder.
+  const char* root_kind = nullptr;  ///< As in tenure_path_step.
+  bool is_conservative = false;     ///< It may be a stale word.
+
+  [[nodiscard]] Slot slot() const { return Slot{holder.payload() + offset}; }
+};
+
+struct HeapVisitor {
+  /// Called for every slot and root. Returns the object to go on to, or null.
+  FunctionRef<Object(const Edge&)> read;
+  /// Called once for each object, with the last step of a shortest path to it.
+  FunctionRef<void(Object, const Edge&)> arrive;
+};
+
+/// Visits what is strongly reachable, from stacks last. It changes nothing and shares no state with
+/// the collectors, so it can check them. Every page must be walkable. Throws std::bad_alloc.
+void walk_heap(Runtime& runtime, const WorldStopped& stopped, HeapVisitor visitor);
+
+/// The most bytes first.
+[[nodiscard]] std::vector<tenure_census_row> take_census(Runtime& runtime,
+                                                         const WorldStopped& stopped);
+
+/// Empty if the object is not reachable.
+[[nodiscard]] std::vector<tenure_path_step> find_path(Runtime& runtime, const WorldStopped& stopped,
+                                                      Object goal);
+
+}  // namespace tenure::gc

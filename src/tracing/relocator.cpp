@@ -1,0 +1,207 @@
+#include "tracing/relocator.hpp"
+
+#include <array>
+#include <utility>
+
+#include "platform/sanitizer.hpp"
+#include "tracing/claim_order.hpp"
+
+namespace tenure::gc {
+
+template <class Move>
+Object Relocator::settle(Address& entry, Move move) {
+  Address start = load_acquire(entry);
+  if (start == unclaimed && compare_exchange(entry, start, claimed)) {
+    runtime_.race_delay().maybe();
+    const Object moved = move();
+    store_release(entry, moved.start());
+    return moved;
+  }
+  for (Backoff backoff; start == claimed; start = load_acquire(entry)) backoff.wait();
+  return Object::starting_at(start);
+}
+
+/// One worker's part in a relocation.
+class Relocator::Hand {
+ public:
+  Hand(Relocator& relocator, unsigned worker)
+      : relocator_{relocator}, heap_{relocator.heap_}, mover_{relocator.movers_[worker]} {}
+  Hand(const Hand&) = delete;
+  Hand& operator=(const Hand&) = delete;
+  ~Hand() {
+    for (CopyTarget& spare : spares_) spare.settle();
+  }
+
+  /// Says whether the page was freed.
+  bool relocate(const Forwarding& forwarding, Node worker_node) {
+    Page& page = *forwarding.page;
+    worker_node_ = worker_node;
+    above_kept_ = page.range;
+    has_slid_ = false;
+    std::size_t kept_bytes = 0;
+    auto entry = forwarding.entries.begin();
+    heap_.for_each_object(page.range, [&](Object object) {
+      __builtin_prefetch(pointer_at(heap_.starts().find({object.payload(), page.range.end}, true)));
+      const Object moved = relocator_.settle(*entry++, [&] { return move(forwarding, object); });
+      heap_.starts().clear(object.start());
+      if (!page.range.contains(moved.start())) return;
+      heap_.starts().set(moved.start());
+      above_kept_.begin = moved.extent().end;
+      kept_bytes += moved.size();
+    });
+    if (kept_bytes == 0) {
+      heap_.free(page);
+      return true;
+    }
+    page.live_bytes = kept_bytes;
+    heap_.clean_gaps(page);
+    if (has_slid_) {
+      CopyTarget& spare = spare_for(page.space == Space::medium, page.is_young());
+      std::exchange(spare, {&page, above_kept_}).settle();
+    }
+    return false;
+  }
+
+ private:
+  [[nodiscard]] Object move(const Forwarding& forwarding, Object object) {
+    const std::size_t bytes = object.size();
+    CopyTarget* target = find_target(forwarding, bytes);
+    const Object moved = target != nullptr ? relocator_.place(*target, bytes) : slide_down(bytes);
+    if (moved == object) return moved;
+    copy_words(moved.start(), object.start(), bytes);
+    const Node target_node = target != nullptr ? target->page->node : forwarding.node;
+    mover_.bytes_by_route[relocator_.route(forwarding.node, target_node, worker_node_)] += bytes;
+    return moved;
+  }
+
+  [[nodiscard]] CopyTarget* find_target(const Forwarding& forwarding, std::size_t bytes) {
+    if (relocator_.has_targets_) {
+      CopyTarget* target = mover_.targets.find(bytes, forwarding.node, forwarding.destination);
+      if (target != nullptr) [[likely]]
+        return target;
+    }
+    // An old object never becomes young again: the slots that point at it are not remembered.
+    for (const bool is_young : {forwarding.was_young, false}) {
+      CopyTarget& spare = spare_for(bytes > max_small_bytes, is_young);
+      if (spare.room.size() < bytes) continue;
+      sanitizer::allow(Range::sized(spare.room.begin, bytes));
+      return &spare;
+    }
+    return nullptr;
+  }
+
+  // With no page to be had, the object moves within its own. Every earlier entry is final, so the
+  // memory below it has no readers.
+  [[nodiscard]] Object slide_down(std::size_t bytes) {
+    const Range place = Range::sized(above_kept_.begin, bytes);
+    sanitizer::allow(place);
+    heap_.remembered().forget(place);
+    has_slid_ = true;
+    return Object::starting_at(place.begin);
+  }
+
+  [[nodiscard]] CopyTarget& spare_for(bool is_medium, bool is_young) {
+    return spares_[(is_medium ? 2U : 0U) + (is_young ? 1U : 0U)];
+  }
+
+  Relocator& relocator_;
+  PageHeap& heap_;
+  Mover& mover_;
+  std::array<CopyTarget, 4> spares_;  // The room that sliding has made, for later pages to use.
+  Node worker_node_ = 0;
+  Range above_kept_;
+  bool has_slid_ = false;
+};
+
+Relocator::Relocator(Runtime& runtime)
+    : runtime_{runtime},
+      heap_{runtime.heap()},
+      has_targets_{!runtime.plan().checks.relocate_in_place} {
+  const Node last = heap_.topology().node_count() - 1;
+  while (movers_.size() <= std::max(runtime.plan().concurrent_workers, 1U)) {
+    movers_.emplace_back(heap_, route(last, last, last) + 1);
+  }
+}
+
+std::size_t Relocator::route(Node source, Node target, Node worker) const {
+  const std::size_t nodes = heap_.topology().node_count();
+  return (source * nodes + target) * nodes + worker;
+}
+
+void Relocator::pin(const RelocationSet& set, Address address) {
+  const Forwarding* forwarding = set.find(address);
+  if (forwarding == nullptr) return;
+  if (const Object object = heap_.object_in(*forwarding->page, address)) {
+    forwarding->entry_of(object) = object.start();
+  }
+}
+
+Object Relocator::place(CopyTarget& target, std::size_t bytes) {
+  const Address start = target.room.take_front(bytes).begin;
+  heap_.starts().set(start);
+  return Object::starting_at(start);
+}
+
+// A barrier cannot wait for memory, so without any the object stays.
+Object Relocator::pull(const Forwarding& forwarding, Object object, Address& entry) {
+  return settle(entry, [&] {
+    const std::size_t bytes = object.size();
+    const Node node = heap_.topology().current_node();
+    std::unique_lock lock{mutators_mutex_};
+    Mover& mover = movers_.back();
+    CopyTarget* target =
+        has_targets_ ? mover.targets.find(bytes, node, forwarding.destination) : nullptr;
+    if (target == nullptr) return object;
+    const Object moved = place(*target, bytes);
+    mover.bytes_by_route[route(forwarding.node, target->page->node, node)] += bytes;
+    lock.unlock();
+    copy_words(moved.start(), object.start(), bytes);
+    return moved;
+  });
+}
+
+std::vector<Page*> Relocator::relocate(const RelocationSet& set, unsigned workers,
+                                       Progress progress, CollectionEvent& event) {
+  ClaimOrder order{heap_.topology(), set.forwardings()};
+  std::vector<Page*> kept;
+  kept.reserve(set.forwardings().size());
+  std::mutex kept_mutex;
+  runtime_.workers().run(workers, [&](unsigned worker) {
+    Hand hand{*this, worker};
+    for (;;) {
+      const Node node = heap_.topology().current_node();  // The worker may have migrated.
+      const Forwarding* forwarding = order.claim(node, progress.is_stalled());
+      if (forwarding == nullptr) return;
+      if (hand.relocate(*forwarding, node)) {
+        progress.on_page_freed();
+      } else {
+        const std::scoped_lock lock{kept_mutex};
+        kept.push_back(forwarding->page);
+      }
+    }
+  });
+  // Every entry is final, so no mutator is still moving anything.
+  for (Mover& mover : movers_) mover.targets.settle();
+  report(event);
+  return kept;
+}
+
+void Relocator::report(CollectionEvent& event) {
+  const Topology& topology = heap_.topology();
+  const Node nodes = topology.node_count();
+  for (Node index = 0; index < nodes * nodes * nodes; ++index) {
+    std::uint64_t bytes = 0;
+    for (Mover& mover : movers_) bytes += std::exchange(mover.bytes_by_route[index], 0);
+    if (bytes == 0) continue;
+    event.work.copied_bytes += bytes;
+    event.traffic.push_back({topology.id_of(index / nodes / nodes),
+                             topology.id_of(index / nodes % nodes), topology.id_of(index % nodes),
+                             bytes});
+  }
+}
+
+void Relocator::drop_targets() {
+  for (Mover& mover : movers_) mover.targets.drop_all();
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "runtime/runtime.hpp"
+#include "tracing/copy_targets.hpp"
+#include "tracing/relocation_set.hpp"
+
+namespace tenure::gc {
+
+/// Moves the objects of a relocation set while the program runs.
+///
+/// Invariant claim-first: an object's entry goes from unclaimed to claimed to its final address,
+/// and only the thread that claimed it reads the old bytes. So there is one copy, and a page whose
+/// entries are all final has no readers and can be freed at once. Publishing an address releases
+/// the copy's bytes; reading one acquires them.
+class Relocator {
+ public:
+  /// How the collector follows a relocation.
+  struct Progress {
+    FunctionRef<bool()> is_stalled;
+    FunctionRef<void()> on_page_freed;
+  };
+
+  explicit Relocator(Runtime& runtime);
+
+  /// Invariant pins-first: in the pause that starts the relocation, has whatever `address` points
+  /// into stay where it is.
+  void pin(const RelocationSet& set, Address address);
+
+  /// Where an object is now. A mutator that gets there first moves it to its own node.
+  [[nodiscard]] Object forward(const Forwarding& forwarding, Object object) {
+    Address& entry = forwarding.entry_of(object);
+    const Address start = load_acquire(entry);
+    return start > claimed ? Object::starting_at(start) : pull(forwarding, object, entry);
+  }
+
+  /// Moves all that is left, each object within its page's node. Returns the pages that still hold
+  /// objects, and adds to the event what has moved since the pause.
+  [[nodiscard]] std::vector<Page*> relocate(const RelocationSet& set, unsigned workers,
+                                            Progress progress, CollectionEvent& event);
+
+  /// Stops filling the old pages that earlier cycles began.
+  void drop_targets();
+
+ private:
+  class Hand;
+  static constexpr Address unclaimed = 0;
+  static constexpr Address claimed = 1;
+
+  /// What one thread, or all mutators in turn, have moved.
+  struct Mover {
+    Mover(PageHeap& heap, std::size_t routes) : targets{heap}, bytes_by_route(routes) {}
+    CopyTargets targets;
+    std::vector<std::uint64_t> bytes_by_route;
+  };
+
+  template <class Move>
+  Object settle(Address& entry, Move move);
+  [[nodiscard]] Object pull(const Forwarding& forwarding, Object object, Address& entry);
+  [[nodiscard]] Object place(CopyTarget& target, std::size_t bytes);
+  [[nodiscard]] std::size_t route(Node source, Node target, Node worker) const;
+  void report(CollectionEvent& event);
+
+  Runtime& runtime_;
+  PageHeap& heap_;
+  bool has_targets_;           // False under `--relocate-in-place`.
+  std::deque<Mover> movers_;   // One for each worker, and last the mutators'.
+  std::mutex mutators_mutex_;  // Guards theirs.
+};
+
+}  // namespace tenure::gc

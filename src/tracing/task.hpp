@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "heap/slot.hpp"
+
+namespace tenure::gc {
+
+/// One piece of tracing, in one word.
+class Task {
+ public:
+  enum class Kind : std::uint8_t {
+    object,      ///< Scan a marked object.
+    young_slot,  ///< Follow a slot of a young object, or a root.
+    old_slot,    ///< Follow a slot of an old object.
+    slots,       ///< Visit a run of slots.
+    granule,     ///< Visit a granule's remembered slots.
+  };
+
+  /// Longer arrays are cut up, so that workers share them and no task takes long.
+  static constexpr std::size_t max_run_bytes = 256 * word_bytes;
+
+  Task() = default;
+  [[nodiscard]] static Task scan(Object object) { return {Kind::object, object.start()}; }
+  [[nodiscard]] static Task follow(Slot slot, bool is_old) {
+    return {is_old ? Kind::old_slot : Kind::young_slot, slot.address()};
+  }
+  [[nodiscard]] static Task visit(Range slots) {
+    return {Kind::slots, slots.begin | slots.size() << size_shift};
+  }
+  [[nodiscard]] static Task remembered(Address granule) { return {Kind::granule, granule}; }
+
+  [[nodiscard]] Kind kind() const { return static_cast<Kind>(bits_ & kind_mask); }
+  [[nodiscard]] bool is_long() const { return kind() >= Kind::slots; }
+
+  /// For any kind but `slots`.
+  [[nodiscard]] Address address() const { return bits_ & ~kind_mask; }
+  [[nodiscard]] Object object() const { return Object::starting_at(address()); }
+  [[nodiscard]] Slot slot() const { return Slot{address()}; }
+  [[nodiscard]] Range slots() const {
+    return Range::sized(address() & ((Address{1} << size_shift) - 1), bits_ >> size_shift);
+  }
+
+ private:
+  static constexpr std::uint64_t kind_mask = word_bytes - 1;
+  static constexpr unsigned size_shift = 48;
+
+  Task(Kind kind, std::uint64_t payload) : bits_{payload | static_cast<std::uint64_t>(kind)} {}
+
+  std::uint64_t bits_;
+};
+
+}  // namespace tenure::gc

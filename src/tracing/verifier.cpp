@@ -1,0 +1,115 @@
+#include "tracing/verifier.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/report.hpp"
+#include "tracing/heap_walk.hpp"
+
+namespace tenure::gc {
+namespace {
+
+bool has_signature(StoredRef stored) {
+  return (stored.bits() & colour::signature_mask) == colour::signature;
+}
+
+class Verifier {
+ public:
+  Verifier(Runtime& runtime, const WorldStopped& stopped, Marks marks)
+      : runtime_{runtime},
+        heap_{runtime.heap()},
+        store_bad_{stopped.barrier_state().colours.store_bad()},
+        marks_{marks} {}
+
+  [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
+
+  [[nodiscard]] Object check_edge(const Edge& edge) {
+    if (fault_ || edge.stored.is_immediate()) return {};
+    // Invariant no-resurrection: the slots of an object that the marker found dead may dangle.
+    if (edge.is_conservative && is_found_dead(edge.stored.object())) return {};
+    if (edge.stored.is_reference() && !has_signature(edge.stored)) {
+      return report(edge,
+                    "holds bits that no store made; it was written as a plain pointer or "
+                    "overwritten, or its object is dead");
+    }
+    const Object target = object_behind(edge.stored);
+    if (edge.stored.is_reference() && !target) {
+      return report(edge,
+                    "does not point at the start of a live object; if that was held outside "
+                    "the heap and the stacks, a Root is missing");
+    }
+    if (edge.holder && !heap_.is_young(edge.holder) && !heap_.remembered().contains(edge.slot()) &&
+        (!edge.stored.has_any(store_bad_) || (target && heap_.is_young(target)))) {
+      return report(edge, "was written without the barrier, as by memcpy (armed-or-remembered)");
+    }
+    return target;
+  }
+
+  void check_object(Object object, const Edge& edge) {
+    if (is_found_dead(object))
+      report(edge, "points at an object that the marker missed (snapshot)");
+    const Type& type = object.type();
+    for (std::uint32_t offset = 0; offset + word_bytes <= type.fixed_bytes; offset += word_bytes) {
+      const StoredRef word{peek(object.payload() + offset)};
+      if (has_signature(word) && heap_.range().contains(word.object().start()) &&
+          !std::ranges::binary_search(type.slots(), offset)) {
+        report({word, object, offset},
+               "holds a reference, but the type does not list it; add it to "
+               "`references` or `slot_offsets`");
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_found_dead(Object object) const {
+    return marks_ == Marks::complete && heap_.is_unmarked(object);
+  }
+
+  [[nodiscard]] Object object_behind(StoredRef stored) const {
+    if (!heap_.range().contains(stored.object().start())) return {};
+    const Object object = runtime_.collector().locate(stored);
+    const Page* page = heap_.page_at(object.start());
+    if (page == nullptr || heap_.object_in(*page, object.start()) != object) return {};
+    const Header header = object.header();
+    const bool is_sound =
+        !header.is_forwarded() && !header.stays() && TypeTable::is_defined(header.type_index());
+    return is_sound ? object : Object{};
+  }
+
+  Object report(const Edge& edge, const char* problem) {
+    if (fault_) return {};
+    fault_ = edge.holder ? fmt::format("the slot at offset {} of {} {}", edge.offset,
+                                       edge.holder.type().name, problem)
+                         : fmt::format("a {} {}", edge.root_kind, problem);
+    return {};
+  }
+
+  Runtime& runtime_;
+  PageHeap& heap_;
+  std::uintptr_t store_bad_;
+  Marks marks_;
+  std::optional<std::string> fault_;
+};
+
+}  // namespace
+
+std::optional<std::string> find_fault(Runtime& runtime, const WorldStopped& stopped, Marks marks) {
+  stopped.flush_logs();
+  stopped.retire_areas();
+  Verifier verifier{runtime, stopped, marks};
+  walk_heap(runtime, stopped,
+            {[&](const Edge& edge) { return verifier.check_edge(edge); },
+             [&](Object object, const Edge& edge) { verifier.check_object(object, edge); }});
+  return verifier.fault();
+}
+
+void verify_if_asked(Runtime& runtime, const WorldStopped& stopped, const char* moment,
+                     Marks marks) {
+  if (!runtime.plan().checks.verify) return;
+  if (const std::optional<std::string> fault = find_fault(runtime, stopped, marks)) {
+    fail(fmt::format("heap verification failed {}: {}", moment, *fault));
+  }
+}
+
+}  // namespace tenure::gc

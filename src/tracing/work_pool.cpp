@@ -1,0 +1,108 @@
+#include "tracing/work_pool.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/report.hpp"
+
+namespace tenure::gc {
+namespace {
+
+constexpr std::size_t kept_arena_bytes = 512 * KiB;
+
+}  // namespace
+
+// Any two neighbours on a shelf hold more than one packet's worth, hence the factor.
+WorkPool::WorkPool(std::size_t most_tasks, unsigned workers)
+    : shelves_(workers),
+      arena_{2 * most_tasks * sizeof(Task) + 16 * MiB},
+      unused_{arena_.range()} {}
+
+WorkPool::Packet& WorkPool::new_packet() {
+  const std::scoped_lock lock{arena_mutex_};
+  if (recycled_ != nullptr) return *std::exchange(recycled_, recycled_->next);
+  TENURE_CHECK(unused_.size() >= sizeof(Packet), "a trace has more tasks than the heap has words");
+  return *pointer_at<Packet>(unused_.take_front(sizeof(Packet)).begin);
+}
+
+void WorkPool::recycle(Packet& packet) {
+  const std::scoped_lock lock{arena_mutex_};
+  packet.next = std::exchange(recycled_, &packet);
+}
+
+void WorkPool::shelve(std::span<const Task> tasks, unsigned worker) {
+  Shelf& shelf = shelves_[worker];
+  {
+    const std::scoped_lock lock{shelf.mutex};
+    if (shelf.top == nullptr || shelf.top->count + tasks.size() > packet_tasks) {
+      Packet& packet = new_packet();
+      packet.count = 0;
+      packet.next = std::exchange(shelf.top, &packet);
+      pending_.fetch_add(1);
+      shelved_.fetch_add(1);
+    }
+    std::ranges::copy(tasks, shelf.top->tasks.begin() + shelf.top->count);
+    shelf.top->count += tasks.size();
+  }
+  if (hungry_.load() != 0) changed_.notify();
+}
+
+std::size_t WorkPool::take_from(Shelf& shelf, std::span<Task, packet_tasks> tasks) {
+  std::unique_lock lock{shelf.mutex};
+  if (shelf.top == nullptr) return 0;
+  Packet& packet = *std::exchange(shelf.top, shelf.top->next);
+  shelved_.fetch_sub(1);
+  lock.unlock();
+  const std::size_t count = packet.count;
+  std::copy_n(packet.tasks.begin(), count, tasks.begin());
+  recycle(packet);
+  return count;
+}
+
+std::size_t WorkPool::take(std::span<Task, packet_tasks> tasks, unsigned worker) {
+  while (has_work() && !is_stopping()) {
+    for (std::size_t step = 0; step < shelves_.size() && shelved_.load() != 0; ++step) {
+      Shelf& shelf = shelves_[(worker + step) % shelves_.size()];
+      if (const std::size_t count = take_from(shelf, tasks); count != 0) return count;
+    }
+    hungry_.fetch_add(1);
+    changed_.spin_until([&] { return shelved_.load() != 0 || !has_work() || is_stopping_.load(); });
+    hungry_.fetch_sub(1);
+  }
+  return 0;
+}
+
+void WorkPool::let_go() {
+  if (pending_.fetch_sub(1) == 1 && hungry_.load() != 0) changed_.notify();
+}
+
+void WorkPool::stop() {
+  is_stopping_.store(true);
+  changed_.notify();
+}
+
+void WorkPool::shrink() {
+  if (unused_.begin <= arena_.begin() + kept_arena_bytes) return;
+  release_memory({arena_.begin() + kept_arena_bytes, unused_.begin});
+  unused_ = arena_.range();
+  recycled_ = nullptr;
+}
+
+bool WorkQueue::look_around(StopRequest should_stop) {
+  until_look_ = tasks_between_looks;
+  if (should_stop()) pool_.stop();
+  // The oldest tasks lie nearest the roots, so they lead to the most work.
+  if (size() != 0 && pool_.is_starving()) shelve_oldest(divide_up(size(), 2));
+  return !pool_.is_stopping();
+}
+
+void WorkQueue::shelve_oldest(std::size_t count) {
+  pool_.shelve({tasks_.data(), count}, worker_);
+  top_ = std::copy(tasks_.data() + count, top_, tasks_.data());
+}
+
+void WorkQueue::shelve_all() {
+  while (size() != 0) shelve_oldest(std::min(size(), WorkPool::packet_tasks));
+}
+
+}  // namespace tenure::gc

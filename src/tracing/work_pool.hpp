@@ -1,0 +1,144 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "base/function_ref.hpp"
+#include "platform/threads.hpp"
+#include "platform/virtual_memory.hpp"
+#include "runtime/workers.hpp"
+#include "tracing/task.hpp"
+
+namespace tenure::gc {
+
+/// The tasks that no worker has in hand: a shelf of packets for each, from which the others steal.
+///
+/// Invariant counted-work: `pending_` counts the shelved packets and the workers that hold tasks. A
+/// worker shelves before it lets go, so zero means that the trace is complete.
+class WorkPool {
+ public:
+  static constexpr std::size_t packet_tasks = 254;
+
+  /// Reserves addresses for the worst case, so that tracing never has to ask for memory.
+  WorkPool(std::size_t most_tasks, unsigned workers);
+
+  /// Any thread may call this at any time.
+  void shelve(std::span<const Task> tasks, unsigned worker);
+  /// Waits for a packet, and returns its size; or 0 when all is done or a stop is under way.
+  [[nodiscard]] std::size_t take(std::span<Task, packet_tasks> tasks, unsigned worker);
+  /// Once for each packet taken, when the worker holds no more tasks.
+  void let_go();
+
+  [[nodiscard]] bool has_work() const { return pending_.load() != 0; }
+  [[nodiscard]] bool is_starving() const {
+    return hungry_.load(std::memory_order_relaxed) != 0 &&
+           shelved_.load(std::memory_order_relaxed) == 0;
+  }
+
+  void stop();
+  [[nodiscard]] bool is_stopping() const { return is_stopping_.load(std::memory_order_relaxed); }
+  /// Once the workers have left.
+  void resume() { is_stopping_.store(false); }
+
+  /// Gives back the memory of a finished trace that needed an unusual amount.
+  void shrink();
+
+ private:
+  struct Packet {
+    Packet* next;
+    std::size_t count;
+    std::array<Task, packet_tasks> tasks;
+  };
+  struct alignas(64) Shelf {
+    std::mutex mutex;
+    Packet* top = nullptr;
+  };
+
+  [[nodiscard]] std::size_t take_from(Shelf& shelf, std::span<Task, packet_tasks> tasks);
+  [[nodiscard]] Packet& new_packet();
+  void recycle(Packet& packet);
+
+  std::vector<Shelf> shelves_;
+  Mapping arena_;
+  std::mutex arena_mutex_;
+  Range unused_;
+  Packet* recycled_ = nullptr;
+
+  alignas(64) std::atomic<std::size_t> pending_{0};
+  std::atomic<std::size_t> shelved_{0};
+  std::atomic<unsigned> hungry_{0};
+  std::atomic<bool> is_stopping_{false};
+  Signal changed_;
+};
+
+/// One thread's stack of tasks. What it still holds goes to the pool when it is destroyed.
+class WorkQueue {
+ public:
+  explicit WorkQueue(WorkPool& pool, unsigned worker = 0) : pool_{pool}, worker_{worker} {}
+  WorkQueue(const WorkQueue&) = delete;
+  WorkQueue& operator=(const WorkQueue&) = delete;
+  ~WorkQueue() { shelve_all(); }
+
+  [[gnu::always_inline]] void push(Task task) {
+    if (top_ == tasks_.end()) [[unlikely]]
+      shelve_oldest(WorkPool::packet_tasks);
+    *top_++ = task;
+  }
+  void push_slots(Range slots) {
+    while (!slots.empty()) push(Task::visit(slots.take_front(Task::max_run_bytes)));
+  }
+  void shelve_all();
+
+  /// Works until the pool is empty or stopping. `tracer` has `prefetch(Task)` and `process(Task)`.
+  template <class Tracer>
+  void drain(Tracer& tracer, StopRequest should_stop) {
+    shelve_all();
+    const std::span<Task, WorkPool::packet_tasks> landing{tasks_.data(), WorkPool::packet_tasks};
+    while (const std::size_t count = pool_.take(landing, worker_)) {
+      top_ += count;
+      work_off(tracer, should_stop);
+      shelve_all();
+      pool_.let_go();
+    }
+  }
+
+ private:
+  static constexpr unsigned lookahead = 8;
+  static constexpr int tasks_between_looks = 128;
+
+  // Tasks wait in a short ring, so that their memory has arrived by the time they are processed.
+  template <class Tracer>
+  void work_off(Tracer& tracer, StopRequest should_stop) {
+    std::array<Task, lookahead> ring;
+    unsigned entered = 0;
+    unsigned left = 0;
+    for (;;) {
+      while (entered - left < lookahead && top_ != tasks_.begin()) {
+        tracer.prefetch(ring[entered++ % lookahead] = *--top_);
+      }
+      if (entered == left) return;
+      const Task task = ring[left++ % lookahead];
+      tracer.process(task);
+      until_look_ -= task.is_long() ? tasks_between_looks / 4 : 1;
+      if (until_look_ < 0 && !look_around(should_stop)) [[unlikely]]
+        break;
+    }
+    while (entered != left) push(ring[--entered % lookahead]);
+  }
+
+  [[nodiscard]] bool look_around(StopRequest should_stop);
+  void shelve_oldest(std::size_t count);
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(top_ - tasks_.data()); }
+
+  WorkPool& pool_;
+  unsigned worker_;
+  int until_look_ = tasks_between_looks;
+  std::array<Task, 2 * WorkPool::packet_tasks> tasks_;
+  Task* top_ = tasks_.data();
+};
+
+}  // namespace tenure::gc
