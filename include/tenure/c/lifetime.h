@@ -29,6 +29,9 @@ TENURE_API tenure_ephemeron* tenure_ephemeron_make(const void* key, tenure_value
 /** The key, or null once it has died. */
 TENURE_API void* tenure_ephemeron_key(const tenure_ephemeron* ephemeron);
 
+/** Whether the key has died. Unlike tenure_ephemeron_key(), it never keeps the key alive. */
+TENURE_API bool tenure_ephemeron_is_empty(const tenure_ephemeron* ephemeron);
+
 /** The value, or null once the key has died. */
 TENURE_API tenure_value tenure_ephemeron_value(const tenure_ephemeron* ephemeron);
 

@@ -1,0 +1,53 @@
+// No exception crosses the C API.
+#pragma once
+
+#include <type_traits>
+
+#include <tenure/c/status.h>
+
+#include "base/failure.hpp"
+#include "runtime/mutator.hpp"
+
+namespace tenure::gc {
+
+/// Makes the exception being handled this thread's last error, and returns its status.
+tenure_status note_exception() noexcept;
+
+/// Runs `body`. One that returns nothing gives a status; any other gives null or 0 if it fails.
+template <class Body>
+auto guarded(Body body) {
+  using Result = std::invoke_result_t<Body>;
+  try {
+    if constexpr (std::is_void_v<Result>) {
+      body();
+      return TENURE_OK;
+    } else {
+      return body();
+    }
+  } catch (const std::exception&) {
+    const tenure_status status = note_exception();
+    if constexpr (std::is_void_v<Result>) {
+      return status;
+    } else {
+      return Result{};
+    }
+  }
+}
+
+inline void require(bool condition, const char* message) {
+  if (!condition) throw Failure{TENURE_INVALID_ARGUMENT, message};
+}
+
+[[noreturn]] void throw_not_attached();
+
+[[nodiscard]] inline Mutator& running_mutator() {
+  Mutator* mutator = Mutator::running();
+  if (mutator == nullptr) [[unlikely]]
+    throw_not_attached();
+  return *mutator;
+}
+
+/// The object behind an argument, which must lie in this thread's heap.
+[[nodiscard]] Object object_argument(const void* payload);
+
+}  // namespace tenure::gc

@@ -1,0 +1,126 @@
+#include "api/heap.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <memory>
+#include <system_error>
+
+#include <tenure/cpp/heap.hpp>
+
+#include "api/errors.hpp"
+#include "collectors/concurrent/concurrent.hpp"
+#include "collectors/generational/generational.hpp"
+#include "collectors/regional/regional.hpp"
+#include "runtime/attachment.hpp"
+
+using namespace tenure;
+using namespace tenure::gc;
+
+namespace {
+
+// Spare addresses let a large object find a contiguous run.
+constexpr std::array address_factors{4.0, 2.0, 1.0};
+
+std::unique_ptr<Collector> make_collector(Runtime& runtime) {
+  switch (runtime.plan().collector) {
+    case CollectorKind::regional: return std::make_unique<RegionalCollector>(runtime);
+    case CollectorKind::concurrent: return std::make_unique<ConcurrentCollector>(runtime);
+    default: return std::make_unique<GenerationalCollector>(runtime);
+  }
+}
+
+std::unique_ptr<tenure_heap> reserve(const Plan& plan, const Topology& topology) {
+  const std::optional<std::size_t> limit = address_space_limit();
+  // Under a limit, the rest of the process needs addresses too.
+  for (const double factor : std::span{address_factors}.subspan(limit ? 1 : 0)) {
+    try {
+      return std::make_unique<tenure_heap>(plan, topology, factor);
+    } catch (const std::bad_alloc&) {
+      continue;
+    }
+  }
+  throw Failure{
+      TENURE_OUT_OF_MEMORY,
+      fmt::format("cannot reserve addresses for a heap of {} bytes ({} MiB) and its tables{}",
+                  plan.max_heap_bytes, plan.max_heap_bytes / MiB,
+                  limit
+                      ? fmt::format("; the address-space limit (ulimit -v) is {} MiB", *limit / MiB)
+                      : "")};
+}
+
+tenure_status collect(tenure_heap* heap, Effort effort) {
+  return guarded([&] { blocking([&] { heap->collector().collect(effort, cause::requested); }); });
+}
+
+}  // namespace
+
+tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double address_factor)
+    : Runtime{plan, topology, address_factor} {
+  set_collector(make_collector(*this));
+}
+
+tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
+  std::unique_ptr<tenure_heap> heap = reserve(plan, topology);
+  heap->events().add(heap->log.emplace(plan));
+  attach(*heap);
+  return heap.release();
+}
+
+tenure_heap* detail::create_heap(const Options& options) noexcept {
+  return guarded([&] {
+    const Plan plan = plan_for_this_process(options);
+    return tenure_heap::create(plan,
+                               plan.numa ? Topology{NumaFacts::of_this_machine()} : Topology{});
+  });
+}
+
+tenure_heap* tenure_heap_create(const char* options) {
+  return guarded(
+      [&] { return detail::create_heap(Options::parse(options != nullptr ? options : "")); });
+}
+
+void tenure_heap_destroy(tenure_heap* heap) {
+  if (heap == nullptr) return;
+  heap->shut_down();
+  delete heap;
+}
+
+tenure_heap* tenure_current_heap() { return static_cast<tenure_heap*>(current_runtime()); }
+
+const char* tenure_collector_name(const tenure_heap* heap) {
+  return collector_name(heap->plan().collector).data();
+}
+
+tenure_status tenure_collect(tenure_heap* heap) { return collect(heap, Effort::full); }
+
+tenure_status tenure_collect_young(tenure_heap* heap) { return collect(heap, Effort::young); }
+
+tenure_status tenure_trim(tenure_heap* heap) { return collect(heap, Effort::trim); }
+
+tenure_status tenure_finish_collection(tenure_heap* heap) {
+  return guarded([&] { blocking([&] { heap->collector().when_idle([] {}); }); });
+}
+
+tenure_status tenure_adjust_external_bytes(std::ptrdiff_t change) {
+  return guarded([&] {
+    // A destructor may give its memory back from inside blocking().
+    Runtime* runtime = current_runtime();
+    if (runtime == nullptr) throw_not_attached();
+    runtime->adjust_external_bytes(change);
+  });
+}
+
+tenure_status tenure_start_recording(tenure_heap*, const char*) { return TENURE_SYSTEM_ERROR; }
+tenure_status tenure_stop_recording(tenure_heap*) { return TENURE_SYSTEM_ERROR; }
+
+pid_t tenure_fork() {
+  pid_t child = -1;
+  guarded([&] {
+    Runtime* runtime = current_runtime();
+    child = runtime != nullptr ? runtime->fork() : ::fork();
+    if (child < 0) throw std::system_error{errno, std::generic_category(), "cannot fork"};
+  });
+  return child;
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include <tenure/c/heap.h>
+
+#include "runtime/runtime.hpp"
+#include "telemetry/log.hpp"
+
+/// A runtime, with its collector and the sinks for its events.
+struct tenure_heap : tenure::gc::Runtime {
+  /// Attaches this thread. Throws Failure, or what a sink throws.
+  [[nodiscard]] static tenure_heap* create(const tenure::Plan& plan,
+                                           const tenure::gc::Topology& topology);
+
+  tenure_heap(const tenure::Plan& plan, const tenure::gc::Topology& topology,
+              double address_factor);
+
+  std::optional<tenure::LogSink> log;
+};

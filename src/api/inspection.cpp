@@ -1,0 +1,65 @@
+#include <tenure/c/inspection.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include <tenure/cpp/heap.hpp>
+
+#include "api/errors.hpp"
+#include "api/heap.hpp"
+#include "tracing/heap_walk.hpp"
+#include "tracing/verifier.hpp"
+
+using namespace tenure;
+using namespace tenure::gc;
+
+std::vector<CensusRow> detail::census(tenure_heap* heap) {
+  std::vector<CensusRow> rows;
+  heap->inspect([&](const WorldStopped& stopped) { rows = take_census(*heap, stopped); });
+  return rows;
+}
+
+std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {
+  std::vector<PathStep> path;
+  heap->inspect([&](const WorldStopped& stopped) {
+    path = find_path(*heap, stopped, Object::with_payload(object));
+  });
+  tenure_keep_alive(object);
+  return path;
+}
+
+void tenure_get_statistics(const tenure_heap* heap, tenure_statistics* statistics,
+                           std::size_t size) {
+  const tenure_statistics known = heap->statistics();
+  std::memset(statistics, 0, size);
+  std::memcpy(statistics, &known, std::min(size, sizeof known));
+}
+
+std::uint64_t tenure_relocated_bytes(const tenure_heap* heap, int source_node, int target_node,
+                                     int worker_node) {
+  return heap->totals().relocated_bytes(source_node, target_node, worker_node);
+}
+
+tenure_status tenure_census(tenure_heap* heap, void (*report)(const tenure_census_row*, void*),
+                            void* context) {
+  return guarded([&] {
+    for (const CensusRow& row : detail::census(heap)) report(&row, context);
+  });
+}
+
+tenure_status tenure_path_to(tenure_heap* heap, const void* object,
+                             void (*report)(const tenure_path_step*, void*), void* context) {
+  return guarded([&] {
+    require(heap->heap().page_at(address_of(object)) != nullptr,
+            "the pointer is null, or not to an object in that heap");
+    for (const PathStep& step : detail::path_to(heap, object)) report(&step, context);
+  });
+}
+
+tenure_status tenure_verify(tenure_heap* heap) {
+  return guarded([&] {
+    std::optional<std::string> fault;
+    heap->inspect([&](const WorldStopped& stopped) { fault = find_fault(*heap, stopped); });
+    if (fault) throw Failure{TENURE_INVALID_ARGUMENT, *fault};
+  });
+}

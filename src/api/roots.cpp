@@ -1,0 +1,90 @@
+#include <tenure/c/roots.h>
+
+#include "api/errors.hpp"
+#include "api/heap.hpp"
+
+using namespace tenure::gc;
+
+namespace {
+
+bool is_of_running_heap(const tenure_slot* cell) {
+  Mutator* mutator = Mutator::running();
+  return mutator != nullptr && &RootCells::owner_of(cell) == &mutator->runtime().roots().cells();
+}
+
+// Threads may race to give an empty root its cell.
+tenure_slot* give_cell(tenure_root& root) {
+  RootCells& cells = running_mutator().runtime().roots().cells();
+  tenure_slot* fresh = cells.acquire();
+  tenure_slot* present = nullptr;
+  if (compare_exchange(root.cell, present, fresh)) return fresh;
+  cells.release(fresh);
+  return present;
+}
+
+}  // namespace
+
+tenure_status tenure_root_set(tenure_root* root, tenure_value value) {
+  return guarded([&] {
+    tenure_slot* cell = load_acquire(root->cell);
+    if (cell == nullptr || !is_of_running_heap(cell)) [[unlikely]] {
+      if (value != 0) static_cast<void>(running_mutator());
+      if (cell != nullptr) tenure_root_release(root);
+      if (value == 0) return;
+      cell = give_cell(*root);
+    }
+    tenure_store_value(cell, value);
+  });
+}
+
+void tenure_root_release(tenure_root* root) {
+  tenure_slot* cell = __atomic_exchange_n(&root->cell, nullptr, __ATOMIC_ACQ_REL);
+  if (cell == nullptr) return;
+  RootCells& cells = RootCells::owner_of(cell);
+  if (is_of_running_heap(cell)) return cells.release(cell);
+  cells.abandon(cell);
+}
+
+tenure_status tenure_add_root_range(tenure_heap* heap, const void* start, std::size_t bytes) {
+  return guarded([&] {
+    require((start != nullptr || bytes == 0) && bytes <= UINTPTR_MAX - address_of(start),
+            "a root range must be memory that can be read");
+    heap->roots().add_range(Range::sized(address_of(start), bytes));
+  });
+}
+
+tenure_status tenure_remove_root_range(tenure_heap* heap, const void* start) {
+  return guarded([&] {
+    require(heap->roots().remove_range(address_of(start)), "no root range starts there");
+  });
+}
+
+void tenure_visit_roots(tenure_root_visitor* visitor, tenure_value* values, std::size_t count) {
+  visitor->runs.emplace_back(values, count);
+}
+
+tenure_status tenure_add_root_callback(tenure_heap* heap, tenure_root_callback callback,
+                                       void* context) {
+  return guarded([&] {
+    require(callback != nullptr, "a root callback cannot be null");
+    heap->roots().add_callback(callback, context);
+  });
+}
+
+tenure_status tenure_remove_root_callback(tenure_heap* heap, tenure_root_callback callback,
+                                          void* context) {
+  return guarded([&] {
+    require(heap->roots().remove_callback(callback, context), "that root callback was not added");
+  });
+}
+
+tenure_status tenure_pin(const void* object) {
+  return guarded([&] { running_mutator().runtime().roots().pin(object_argument(object)); });
+}
+
+tenure_status tenure_unpin(const void* object) {
+  return guarded([&] {
+    require(running_mutator().runtime().roots().unpin(object_argument(object)),
+            "the object is not pinned");
+  });
+}

@@ -1,0 +1,81 @@
+#include <tenure/c/threads.h>
+
+#include <memory>
+
+#include "api/errors.hpp"
+#include "api/heap.hpp"
+#include "runtime/attachment.hpp"
+
+using namespace tenure::gc;
+
+struct tenure_fiber {
+  CallStack stack;
+  Roots& roots;
+};
+
+namespace {
+
+enum MutexState : std::uint32_t { unlocked, locked, contended };
+
+}  // namespace
+
+tenure_status tenure_attach(tenure_heap* heap) {
+  return guarded([&] {
+    require(heap != nullptr, "cannot attach to a null heap");
+    attach(*heap);
+  });
+}
+
+tenure_status tenure_detach(tenure_heap* heap) {
+  return guarded([&] {
+    if (!detach(*heap))
+      throw Failure{TENURE_NOT_ATTACHED, "this thread is not attached to that heap"};
+  });
+}
+
+void tenure_blocking(void (*call)(void*), void* context) {
+  blocking([&] { call(context); });
+}
+
+bool tenure_mutex_try_lock(tenure_mutex* mutex) {
+  std::uint32_t expected = unlocked;
+  return compare_exchange(mutex->state, expected, locked);
+}
+
+void tenure_mutex_lock(tenure_mutex* mutex) {
+  if (tenure_mutex_try_lock(mutex)) return;
+  blocking([&] {
+    while (__atomic_exchange_n(&mutex->state, contended, __ATOMIC_ACQUIRE) != unlocked) {
+      sleep_on(&mutex->state, contended);
+    }
+  });
+  tenure_keep_alive(mutex);  // It may be part of an object, which must not move meanwhile.
+}
+
+void tenure_mutex_unlock(tenure_mutex* mutex) {
+  if (__atomic_exchange_n(&mutex->state, unlocked, __ATOMIC_RELEASE) == contended) {
+    wake_sleepers(&mutex->state, 1);
+  }
+}
+
+tenure_fiber* tenure_fiber_create(void* lowest, std::size_t bytes) {
+  return guarded([&] {
+    require(lowest != nullptr && bytes != 0, "a fiber needs a stack");
+    const Range memory = Range::sized(address_of(lowest), bytes);
+    auto fiber = std::make_unique<tenure_fiber>(
+        tenure_fiber{CallStack{memory}, running_mutator().runtime().roots()});
+    fiber->roots.add_fiber(fiber->stack);
+    return fiber.release();
+  });
+}
+
+void tenure_fiber_destroy(tenure_fiber* fiber) {
+  const std::unique_ptr<tenure_fiber> owned{fiber};
+  if (owned) owned->roots.remove_fiber(owned->stack);
+}
+
+void tenure_fiber_switch(tenure_fiber* target, void (*swap)(void*), void* context) {
+  Mutator* mutator = Mutator::running();
+  if (mutator == nullptr) return swap(context);
+  mutator->switch_stack(target != nullptr ? &target->stack : nullptr, [&] { swap(context); });
+}

@@ -1,0 +1,260 @@
+#include "collectors/concurrent/concurrent.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+namespace tenure::gc {
+namespace {
+
+constexpr std::string_view allocation_rate = "Allocation Rate";
+constexpr std::string_view allocation_stall = "Allocation Stall";
+
+// Relocation needs no free page, but it is faster with a few.
+std::size_t headroom_for(std::size_t ceiling, unsigned workers) {
+  return std::min(round_down(ceiling / 64, small_page_bytes), (workers + 1) * 4 * small_page_bytes);
+}
+
+}  // namespace
+
+ConcurrentCollector::ConcurrentCollector(Runtime& runtime)
+    : runtime_{runtime},
+      heap_{runtime.heap()},
+      most_workers_{std::max(runtime.plan().concurrent_workers, 1U)},
+      sizer_{runtime},
+      parts_{runtime},
+      driver_{"tenure-collect", [this] {
+                while (step(never_stop) != Stage::done) continue;
+              }} {
+  runtime.spaces().set_headroom(headroom_for(heap_.ceiling(), most_workers_));
+  allow_next_step();
+}
+
+bool ConcurrentCollector::make_room(Shortage& shortage) {
+  shortage.request.is_entitled = true;
+  if (!shortage.request.hit_allowance) return stall(shortage);
+  // Threads queue behind a stalled one, or they would take whatever is freed for it.
+  if (stalled_.queue_length() != 0) {
+    const Instant start = Clock::now();
+    { const std::scoped_lock in_line{stalled_}; }
+    runtime_.report_stall(shortage.request, start);
+  }
+  pace();
+  return true;
+}
+
+void ConcurrentCollector::allow_next_step() {
+  const std::size_t step = pacing_step(sizer_.capacity());
+  runtime_.spaces().set_allowance(std::min(step, runtime_.plan().nursery_bytes.value_or(step)));
+}
+
+void ConcurrentCollector::pace() {
+  sizer_.follow_ceiling();
+  std::unique_lock lock{history_turn_};
+  if (runtime_.spaces().has_allowance()) return;
+  const Instant now = Clock::now();
+  const std::size_t taken = runtime_.spaces().taken_bytes();
+  const Seconds elapsed = now - std::exchange(history_.last_look, now);
+  history_.bytes_per_second.add(
+      static_cast<double>(taken - std::exchange(history_.taken_at_last_look, taken)) /
+      std::max(elapsed.count(), 1e-6));
+  allow_next_step();
+  if (history_.is_collecting || history_.wish) return;
+
+  const Kind kind = kind_due();
+  const PacingSample pacing = sample(kind);
+  const bool nursery_is_full = pacing.new_bytes >= runtime_.plan().nursery_bytes.value_or(SIZE_MAX);
+  if (!nursery_is_full && !should_start_cycle(pacing)) return;
+  lock.unlock();
+  request(kind, allocation_rate);
+}
+
+ConcurrentCollector::Kind ConcurrentCollector::kind_due() const {
+  return history_.trigger.is_due(sizer_.old_sample()) ? Kind::major : Kind::minor;
+}
+
+PacingSample ConcurrentCollector::sample(Kind kind) const {
+  const bool is_minor = kind == Kind::minor;
+  const std::size_t covered_bytes =
+      saturating_subtract(heap_.used_bytes(), is_minor ? heap_.old_bytes() : 0);
+  const Estimate& cost =
+      is_minor ? history_.minor_seconds_per_byte : history_.major_seconds_per_byte;
+  return {saturating_subtract(sizer_.capacity(), heap_.used_bytes()),
+          sizer_.capacity(),
+          runtime_.spaces().taken_bytes() - history_.taken_at_last_start,
+          history_.bytes_per_second.mean(),
+          Seconds{cost.high() * static_cast<double>(covered_bytes)},
+          most_workers_};
+}
+
+void ConcurrentCollector::request(Kind kind, std::string_view why) {
+  {
+    const std::scoped_lock lock{history_turn_};
+    if (!history_.wish || history_.wish->kind < kind) history_.wish = {kind, why};
+  }
+  if (runtime_.plan().concurrent_workers != 0) driver_.wake();
+}
+
+// A request fails only after a thorough cycle that began later than its shortage did.
+bool ConcurrentCollector::stall(Shortage& shortage) {
+  const Instant start = Clock::now();
+  if (shortage.first_cycle == 0) shortage.first_cycle = cycles_begun_.load() + 1;
+  const std::scoped_lock in_line{stalled_};
+  const Spaces& spaces = runtime_.spaces();
+  const auto has_room = [&] {
+    return heap_.free_bytes() >= spaces.page_bytes(shortage.request) + spaces.headroom();
+  };
+  const auto has_had_last_resort = [&] { return last_thorough_.load() >= shortage.first_cycle; };
+
+  // Free memory is no use if a large object found no addresses in it.
+  const bool is_unchanged =
+      std::exchange(shortage.taken_at_last_try, spaces.taken_bytes()) == spaces.taken_bytes();
+  if (has_room() && !is_unchanged) return true;
+  if (has_had_last_resort()) {
+    if (is_unchanged || ++shortage.efforts > most_last_resorts) return false;
+    shortage.first_cycle = cycles_begun_.load() + 1;
+  }
+
+  runtime_.spaces().set_allowance(0);
+  const bool has_had_a_cycle =
+      cycles_ended_.load() >= shortage.first_cycle || shortage.efforts != 0;
+  // With so little left by the last thorough cycle, lesser ones would go on for ever.
+  const bool is_nearly_full = sizer_.is_exhausted(shortage.request, kept_by_thorough_.load());
+  std::unique_lock lock{history_turn_};
+  const Kind kind = has_had_a_cycle || is_nearly_full ? Kind::thorough : kind_due();
+  const bool is_collecting = history_.is_collecting;
+  const std::uint64_t ended = cycles_ended_.load();
+  lock.unlock();
+  const bool had_room = has_room();
+  wait_for_progress(is_collecting ? std::nullopt : std::optional{kind}, ended,
+                    [&] { return !had_room && has_room(); });
+
+  runtime_.report_stall(shortage.request, start);
+  lock.lock();
+  history_.last_look += Clock::now() - start;  // Waiting says nothing of the program's rate.
+  return !has_had_last_resort() || !sizer_.is_exhausted(shortage.request, kept_by_thorough_.load());
+}
+
+void ConcurrentCollector::wait_for_progress(std::optional<Kind> kind, std::uint64_t ended,
+                                            FunctionRef<bool()> has_room) {
+  if (kind) request(*kind, allocation_stall);
+  const auto has_progressed = [&] { return cycles_ended_.load() != ended || has_room(); };
+  if (driver_.is_started()) {
+    progressed_.wait_until(has_progressed);
+  } else {
+    while (!has_progressed() && step(never_stop) != Stage::done) continue;
+  }
+}
+
+ConcurrentCollector::Stage ConcurrentCollector::step(StopRequest should_stop) {
+  const std::scoped_lock turn{turn_};
+  if (!cycle_) {
+    const std::optional<Wish> wish = pending_wish();
+    if (!wish) return Stage::done;
+    begin(*wish);
+  }
+  advance(should_stop);
+  return cycle_ ? cycle_->stage() : Stage::done;
+}
+
+std::optional<ConcurrentCollector::Wish> ConcurrentCollector::pending_wish() {
+  const std::scoped_lock lock{history_turn_};
+  return history_.wish;
+}
+
+void ConcurrentCollector::begin(const Wish& wish) {
+  cycle_.emplace(runtime_, parts_, wish.kind, wish.why);
+  const std::scoped_lock lock{history_turn_};
+  if (history_.wish && history_.wish->kind <= wish.kind) history_.wish.reset();
+  workers_ = runtime_.plan().adapts_workers ? workers_for_cycle(sample(wish.kind)) : most_workers_;
+  history_.is_collecting = true;
+  history_.taken_at_last_start = runtime_.spaces().taken_bytes();
+  cycles_begun_.fetch_add(1);
+}
+
+void ConcurrentCollector::advance(StopRequest should_stop) {
+  const auto is_stalled = [&] { return stalled_.queue_length() != 0; };
+  const auto on_page_freed = [&] {
+    if (is_stalled()) progressed_.notify();
+  };
+  const unsigned workers = is_stalled() ? most_workers_ : workers_;
+  cycle_->step({workers, sizer_.oldest_age(most_workers_ + 1), {is_stalled, on_page_freed}},
+               [&] { return should_stop() || (is_stalled() && workers < most_workers_); });
+  if (cycle_->stage() == Stage::done) end();
+}
+
+void ConcurrentCollector::end() {
+  const CpuTime& cpu = cycle_->report().event().cpu;
+  // On a busy CPU a cycle takes longer than its work.
+  const Duration cost =
+      std::max(cpu.user + cpu.system, Clock::now() - cycle_->report().event().start);
+  const double seconds_per_byte =
+      Seconds{cost}.count() / static_cast<double>(cycle_->covered_bytes() + MiB);
+  const Kind kind = cycle_->kind();
+  if (kind == Kind::thorough) kept_by_thorough_.store(cycle_->kept_bytes());
+  sizer_.resize(cost);
+  sizer_.fit(std::exchange(fit_, Effort::young));
+  sizer_.release_memory();
+  cycle_->report().finish();
+  cycle_.reset();
+
+  const std::scoped_lock lock{history_turn_};
+  if (kind == Kind::minor) {
+    history_.minor_seconds_per_byte.add(seconds_per_byte);
+    history_.trigger.after_young(cost, sizer_.old_sample());
+  } else {
+    history_.major_seconds_per_byte.add(seconds_per_byte);
+    history_.trigger.after_old(cost, heap_.old_bytes());
+  }
+  history_.is_collecting = false;
+  if (kind == Kind::thorough) last_thorough_.store(cycles_begun_.load());
+  cycles_ended_.fetch_add(1);
+  progressed_.notify();
+  if (history_.wish && runtime_.plan().concurrent_workers != 0) driver_.wake();
+}
+
+void ConcurrentCollector::finish_cycle() {
+  while (cycle_) advance(never_stop);
+}
+
+// The caller would only wait, so it does the work.
+void ConcurrentCollector::collect(Effort effort, std::string_view why) {
+  const std::scoped_lock turn{turn_};
+  finish_cycle();
+  fit_ = effort;
+  begin({effort == Effort::young  ? Kind::minor
+         : effort == Effort::full ? Kind::major
+                                  : Kind::thorough,
+         why});
+  finish_cycle();
+}
+
+void ConcurrentCollector::provoke(std::uint64_t count) {
+  request(count % provocations_per_full == 0 ? Kind::major : Kind::minor, cause::forced);
+  // Taking a step here keeps the program from running far ahead of the cycles.
+  step(never_stop);
+}
+
+void ConcurrentCollector::when_idle(FunctionRef<void()> body) {
+  const std::scoped_lock turn{turn_};
+  finish_cycle();
+  // A cycle that the pacer has only asked for counts as under way.
+  if (const std::optional<Wish> wish = pending_wish()) begin(*wish);
+  finish_cycle();
+  body();
+}
+
+void ConcurrentCollector::forget_threads() {
+  turn_.forget_others(true);
+  history_turn_.forget_others(false);
+  stalled_.forget_others(false);
+  sizer_.forget_threads();
+  driver_.forget_thread();
+}
+
+void ConcurrentCollector::shade(std::span<const StoredRef> references) {
+  Marker::Feed feed{parts_.marker};
+  for (const StoredRef reference : references) feed.shade(locate(reference));
+}
+
+}  // namespace tenure::gc

@@ -1,0 +1,266 @@
+#include "collectors/concurrent/concurrent_cycle.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "collectors/concurrent/selection.hpp"
+#include "tracing/held.hpp"
+#include "tracing/verifier.hpp"
+
+namespace tenure::gc {
+namespace {
+
+// What the last logs lead to is traced in the pause for this long, and then beside the program.
+constexpr Duration mark_end_patience = std::chrono::microseconds{100};
+
+}  // namespace
+
+ConcurrentCycle::ConcurrentCycle(Runtime& runtime, ConcurrentParts& parts, Kind kind,
+                                 std::string_view why)
+    : runtime_{runtime},
+      heap_{runtime.heap()},
+      parts_{parts},
+      kind_{kind},
+      cycle_{runtime, is_major() ? Scope::full : Scope::young,
+             is_major() ? "ZGC Major" : "ZGC Minor", why} {}
+
+void ConcurrentCycle::step(const Pace& pace, StopRequest should_stop) {
+  runtime_.race_delay().maybe();
+  switch (stage_) {
+    case Stage::mark_start:
+      cycle_.concurrently("Concurrent Prepare", [&] {
+        if (is_major()) {
+          parts_.relocator.drop_targets();
+          covered_ = heap_.pages(Generation::old);
+          parts_.marker.cover(covered_);
+        }
+        cover_new_pages();
+      });
+      return cycle_.pause("Pause Mark Start",
+                          [&](const WorldStopped& stopped) { start_marking(stopped); });
+    case Stage::mark:
+      return cycle_.concurrently("Concurrent Mark", [&] {
+        if (!std::exchange(roots_are_fed_, true)) feed_roots();
+        if (parts_.marker.trace(pace.workers, should_stop)) stage_ = Stage::mark_end;
+      });
+    case Stage::mark_end:
+      return cycle_.pause("Pause Mark End",
+                          [&](const WorldStopped& stopped) { end_marking(stopped); });
+    case Stage::select:
+      cycle_.concurrently("Concurrent Process Non-Strong",
+                          [&] { process_weak_references(pace.workers); });
+      return cycle_.concurrently("Concurrent Select Relocation Set", [&] { sweep(pace); });
+    case Stage::relocate_start:
+      return cycle_.pause("Pause Relocate Start",
+                          [&](const WorldStopped& stopped) { start_relocating(stopped); });
+    case Stage::relocate:
+      return cycle_.concurrently("Concurrent Relocate", [&] { relocate(pace); });
+    case Stage::done: return;
+  }
+}
+
+// Nothing reads a page's coverage until marking starts, so the pause is left only the newest pages.
+void ConcurrentCycle::cover_new_pages() {
+  const std::vector<Page*> pages = heap_.pages(Generation::young, covered_young_);
+  covered_.reserve(covered_.size() + pages.size() + (covered_young_ == 0 ? 1024 : 0));
+  covered_.insert(covered_.end(), pages.begin(), pages.end());
+  covered_young_ += pages.size();
+  parts_.marker.cover(pages);
+}
+
+void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
+  verify_if_asked(runtime_, stopped, "before marking");
+  stopped.flush_logs();
+  stopped.retire_areas();
+  {
+    RootScan roots{runtime_.roots(), stopped, heap_.range()};
+    candidates_ = roots.candidates();
+    reported_.assign(roots.reported().begin(), roots.reported().end());
+  }
+  cover_new_pages();
+  open_old_pages_ = runtime_.spaces().close_all();
+  runtime_.roots().cells().reclaim();
+  heap_.remembered().flip();
+
+  BarrierState& barriers = stopped.barrier_state();
+  barriers.colours.store ^= colour::store_pair;
+  barriers.is_marking = true;
+  parts_.healer.set_colours(barriers.colours);
+  parts_.marker.begin({true, is_major(), parts_.healer});
+  stage_ = Stage::mark;
+}
+
+void ConcurrentCycle::feed_roots() {
+  // Only a stale word can point into a page that is newer than the pause, and that page is in use.
+  std::erase_if(candidates_, [&](Address address) {
+    if (heap_.page_at(address) == nullptr) return true;
+    return heap_.state_at(address).is_young() && !heap_.state_at(address).is_marking();
+  });
+  held_ = objects_at(std::move(candidates_), heap_);
+  if (!is_major()) {
+    for (Page* page : open_old_pages_) runtime_.spaces().open(*page);
+  }
+
+  Marker::Feed feed{parts_.marker};
+  for (const Object object : held_) feed.shade(object);
+  feed.add_slots(slots_of(reported_));
+  for (const Range cells : runtime_.roots().cells().slots()) feed.add_slots(cells);
+  runtime_.finalizers().for_each_due(
+      [&](Slot slot) { feed.shade(parts_.healer.repair(slot, false)); });
+  for (const Address granule : heap_.previously_remembered()) {
+    // A major marking repairs every live old slot, which builds the set anew.
+    if (is_major()) {
+      heap_.remembered().discard_previous(granule);
+    } else {
+      feed.add_remembered(granule);
+    }
+  }
+}
+
+void ConcurrentCycle::end_marking(const WorldStopped& stopped) {
+  stopped.flush_logs();
+  const Instant deadline = Clock::now() + mark_end_patience;
+  if (!parts_.marker.trace(1, [&] { return Clock::now() > deadline; })) {
+    stage_ = Stage::mark;
+    return;
+  }
+  stopped.barrier_state().is_marking = false;
+  if (is_major()) runtime_.weak_gate().close();
+  // Every slot that the program can reach has been repaired, so the barriers can let these go.
+  parts_.healer.minor = nullptr;
+  if (is_major()) parts_.healer.major = nullptr;
+  verify_if_asked(runtime_, stopped, "after marking", Marks::complete);
+  stage_ = Stage::select;
+}
+
+void ConcurrentCycle::process_weak_references(unsigned workers) {
+  if (is_major()) {
+    parts_.marker.empty_dead_ephemerons();
+    runtime_.race_delay().maybe();
+    runtime_.weak_gate().open();
+  }
+  finalizable_ = runtime_.finalizers().take(is_major() ? Generation::old : Generation::young);
+  runtime_.finalizers().make_due(parts_.marker.revive(finalizable_, workers));
+  cycle_.event().work = parts_.marker.work();
+  parts_.minor_set.reset();
+  if (is_major()) parts_.major_set.reset();
+}
+
+void ConcurrentCycle::sweep(const Pace& pace) {
+  AgeTable ages;
+  std::vector<RelocationSet::Source> sparse;
+  for (Page* page : covered_) {
+    const std::size_t live_bytes = parts_.marker.take_live_bytes(*page);
+    covered_bytes_ += page->range.size();
+    ages.add(*page, live_bytes);
+    if (live_bytes == 0) {
+      heap_.free(*page);
+      continue;
+    }
+    heap_.adopt_marks(*page, live_bytes);
+    if (is_worth_relocating(*page, kind_ == Kind::thorough)) {
+      sparse.push_back(
+          {page, parts_.tenuring.age_of_copies(*page), heap_.starts().count(page->range)});
+    } else {
+      keep(*page);
+    }
+  }
+  pace.progress.on_page_freed();
+  select(std::move(sparse));
+  cycle_.event().tenuring_threshold = parts_.tenuring.threshold();
+  parts_.tenuring.learn(ages, pace.oldest_age);
+  stage_ = Stage::relocate_start;
+}
+
+void ConcurrentCycle::select(std::vector<RelocationSet::Source> sparse) {
+  // A thorough cycle decides whether the heap is exhausted, so it leaves nothing out.
+  const std::size_t budget =
+      kind_ == Kind::thorough ? SIZE_MAX : table_budget(runtime_.collector().capacity_bytes());
+  const std::span chosen = std::span{sparse}.first(select_sources(sparse, budget));
+  set_ = std::make_unique<RelocationSet>(heap_, chosen);
+  for (const RelocationSet::Source& source : chosen) {
+    heap_.set_age(*source.page, source.page->age);
+    kept_bytes_ += source.page->live_bytes;
+  }
+  for (const RelocationSet::Source& source : std::span{sparse}.subspan(chosen.size()))
+    keep(*source.page);
+}
+
+// A page becomes old before Relocate Start, so that every store after that pause is logged.
+void ConcurrentCycle::keep(Page& page) {
+  const Age age = page.is_young() ? parts_.tenuring.age_in_place(page) : old_age;
+  if (page.is_young() && age == old_age) {
+    promoted_.push_back(&page);
+    cycle_.event().work.promoted_bytes += page.live_bytes;
+  }
+  heap_.set_age(page, age);
+  kept_bytes_ += page.range.size();
+  if (page.space != Space::small) pages_with_gaps_.push_back(&page);
+}
+
+void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
+  stopped.flush_logs();
+  {
+    RootScan roots{runtime_.roots(), stopped, heap_.range()};
+    for (const Address address : roots.candidates()) parts_.relocator.pin(*set_, address);
+    for (const StoredRef root : roots.reported())
+      parts_.relocator.pin(*set_, root.object().start());
+  }
+  Colours& colours = stopped.barrier_state().colours;
+  if (is_major()) {
+    colours.major ^= colour::major_pair;
+    parts_.healer.major = (parts_.major_set = std::move(set_)).get();
+  } else {
+    colours.minor ^= colour::minor_pair;
+    parts_.healer.minor = (parts_.minor_set = std::move(set_)).get();
+  }
+  parts_.healer.set_colours(colours);
+  stage_ = Stage::relocate;
+}
+
+void ConcurrentCycle::relocate(const Pace& pace) {
+  const RelocationSet& set = is_major() ? *parts_.major_set : *parts_.minor_set;
+  const std::vector<Page*> kept =
+      parts_.relocator.relocate(set, pace.workers, pace.progress, cycle_.event());
+  remember_new_old_objects(pace.workers);
+
+  for (Object& object : held_) {
+    const Forwarding* forwarding = set.find(object.start());
+    if (forwarding != nullptr) object = parts_.relocator.forward(*forwarding, object);
+  }
+  remember_held(held_, heap_);
+  for (const Finalizers::Entry& entry : finalizable_) parts_.healer.repair(entry.slot(), false);
+  runtime_.finalizers().put_back(std::move(finalizable_), heap_);
+
+  for (Page* page : kept) runtime_.spaces().open(*page);
+  for (Page* page : pages_with_gaps_) runtime_.spaces().open(*page);
+  stage_ = Stage::done;
+}
+
+// Invariant armed-or-remembered, for the objects that have become old or have moved while old.
+void ConcurrentCycle::remember_new_old_objects(unsigned workers) {
+  const std::span<const Forwarding> forwardings =
+      (is_major() ? parts_.major_set : parts_.minor_set)->forwardings();
+  const Healer healer = parts_.healer;
+  const auto repair = [&](Object object) {
+    for_each_slot(object, [&](Slot slot) { healer.repair(slot, true); });
+  };
+  runtime_.workers().for_each_index(
+      workers, forwardings.size() + promoted_.size(), [&](std::size_t index) {
+        if (index >= forwardings.size()) {
+          return heap_.for_each_object(promoted_[index - forwardings.size()]->start_range(),
+                                       repair);
+        }
+        for (const Address& entry : forwardings[index].entries) {
+          const Object object = Object::starting_at(load_relaxed(entry));
+          if (!heap_.is_young(object)) repair(object);
+        }
+      });
+  for (const Forwarding& forwarding : forwardings) {
+    if (forwarding.was_young && forwarding.destination == old_age) {
+      cycle_.event().work.promoted_bytes += forwarding.live_bytes;
+    }
+  }
+}
+
+}  // namespace tenure::gc

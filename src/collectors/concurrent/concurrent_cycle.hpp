@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "collectors/policy/tenuring.hpp"
+#include "runtime/cycle.hpp"
+#include "tracing/healer.hpp"
+#include "tracing/marker.hpp"
+#include "tracing/relocator.hpp"
+
+namespace tenure::gc {
+
+/// What one cycle leaves for the barriers and for the next cycle.
+struct ConcurrentParts {
+  explicit ConcurrentParts(Runtime& runtime)
+      : marker{runtime}, relocator{runtime}, healer{runtime, relocator} {
+    healer.set_colours(runtime.world().barrier_state().colours);
+  }
+
+  Marker marker;
+  Relocator relocator;
+  Healer healer;  ///< The barriers'.
+  std::unique_ptr<RelocationSet> minor_set;
+  std::unique_ptr<RelocationSet> major_set;
+  Tenuring tenuring;
+};
+
+/// One cycle, minor or major. Its three pauses flip colours and read stacks; all else is done
+/// beside the program. A major cycle covers both generations.
+class ConcurrentCycle {
+ public:
+  enum class Kind { minor, major, thorough };
+  enum class Stage { mark_start, mark, mark_end, select, relocate_start, relocate, done };
+
+  struct Pace {
+    unsigned workers;
+    Age oldest_age;
+    Relocator::Progress progress;
+  };
+
+  ConcurrentCycle(Runtime& runtime, ConcurrentParts& parts, Kind kind, std::string_view why);
+
+  /// Runs the present stage. Only marking heeds `should_stop`.
+  void step(const Pace& pace, StopRequest should_stop);
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] Stage stage() const { return stage_; }
+  [[nodiscard]] Cycle& report() { return cycle_; }
+  /// The size of the pages that it covers.
+  [[nodiscard]] std::size_t covered_bytes() const { return covered_bytes_; }
+  /// About what their survivors take once it has ended.
+  [[nodiscard]] std::size_t kept_bytes() const { return kept_bytes_; }
+
+ private:
+  [[nodiscard]] bool is_major() const { return kind_ != Kind::minor; }
+
+  void cover_new_pages();
+  void start_marking(const WorldStopped& stopped);
+  void feed_roots();
+  void end_marking(const WorldStopped& stopped);
+  void process_weak_references(unsigned workers);
+  void sweep(const Pace& pace);
+  void select(std::vector<RelocationSet::Source> sparse);
+  void keep(Page& page);
+  void start_relocating(const WorldStopped& stopped);
+  void relocate(const Pace& pace);
+  void remember_new_old_objects(unsigned workers);
+
+  Runtime& runtime_;
+  PageHeap& heap_;
+  ConcurrentParts& parts_;
+  Kind kind_;
+  Stage stage_ = Stage::mark_start;
+  Cycle cycle_;
+
+  std::vector<Page*> covered_;
+  std::size_t covered_young_ = 0;
+  std::size_t covered_bytes_ = 0;
+  std::size_t kept_bytes_ = 0;
+
+  // Taken in Mark Start, and looked into afterwards.
+  bool roots_are_fed_ = false;
+  std::vector<Address> candidates_;
+  std::vector<StoredRef> reported_;
+  std::vector<Page*> open_old_pages_;
+  std::vector<Object> held_;
+
+  Finalizers::Entries finalizable_;
+  std::unique_ptr<RelocationSet> set_;  // Until the barriers need it.
+  std::vector<Page*> promoted_;
+  std::vector<Page*> pages_with_gaps_;
+};
+
+}  // namespace tenure::gc

@@ -1,0 +1,67 @@
+#include "collectors/policy/tenuring.hpp"
+
+#include <algorithm>
+
+#include "heap/object.hpp"
+
+namespace tenure::gc {
+namespace {
+
+// An age at which this share survives holds long-lived objects, and tracing them again is waste.
+constexpr double lasting_survival = 0.5;
+
+constexpr double sparse_density = 0.5;
+
+// Stranded garbage is cheap while it is this small a part of what was collected.
+constexpr double negligible_share = 1.0 / 64;
+
+Age one_older(Age age) { return static_cast<Age>(age + 1); }
+
+}  // namespace
+
+// Marking in place needs no room, so it is the safer first guess.
+Tenuring::Tenuring() { is_clustered_.fill(true); }
+
+void Tenuring::learn(const AgeTable& found, Age oldest) {
+  for (Age age = 0; age < old_age; ++age) {
+    const AgeTable::Cohort& cohort = found[age];
+    if (cohort.bytes_before == 0) continue;
+    survival_[age] = std::min(1.0, share(cohort.live_bytes, cohort.bytes_before));
+    is_clustered_[age] =
+        cohort.stranded_bytes <=
+        std::max(cohort.live_bytes / 2, scale(cohort.bytes_before, negligible_share));
+  }
+  const std::size_t survivor_budget = found[0].bytes_before / 4;
+  std::size_t survivors = 0;
+  for (threshold_ = 1; threshold_ < oldest; ++threshold_) {
+    survivors += found[threshold_].live_bytes;
+    if (survival_[threshold_] >= lasting_survival || survivors > survivor_budget) break;
+  }
+}
+
+bool Tenuring::is_worth_copying(const Page& page) const {
+  if (!page.can_move_objects()) return false;
+  if (page.density() < sparse_density) return true;
+  return page.space == Space::small && !page.kept_objects && !is_clustered_[page.age];
+}
+
+std::size_t Tenuring::expected_live_bytes(const Page& page) const {
+  return page.age == 0 && page.garbage_bytes() == 0 ? scale(page.live_bytes, survival_[0])
+                                                    : page.live_bytes;
+}
+
+Age Tenuring::age_of_copies(const Page& page) const {
+  return page.age >= threshold_ ? old_age : one_older(page.age);
+}
+
+Age Tenuring::age_in_place(const Page& page) const {
+  // Young, a large object without slots costs one mark a collection, and is freed as soon as it
+  // dies.
+  if (page.space == Space::large && !Object::starting_at(page.range.begin).header().has_slots()) {
+    return one_older(page.age);
+  }
+  const bool awaits_copying = page.can_move_objects() && page.density() < sparse_density;
+  return awaits_copying ? std::min<Age>(one_older(page.age), old_age - 1) : age_of_copies(page);
+}
+
+}  // namespace tenure::gc

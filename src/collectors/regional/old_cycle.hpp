@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/cycle.hpp"
+#include "tracing/candidate_sets.hpp"
+#include "tracing/marker.hpp"
+
+namespace tenure::gc {
+
+/// One marking of the old generation, from the young pause that started it until its candidates are
+/// ready for mixed pauses. It advances in steps, and young pauses come in between.
+class OldCycle {
+ public:
+  enum class Stage { mark, remark, sweep, clean_up, scan, done };
+
+  /// The marker must have been fed by a young pause that has just ended.
+  OldCycle(Runtime& runtime, Marker& marker, std::string_view why, std::vector<Page*> covered);
+
+  /// Works on the present stage until it ends, or until asked to stop.
+  void step(StopRequest should_stop);
+  [[nodiscard]] Stage stage() const { return stage_; }
+
+  /// Null until the clean-up has chosen some. Young pauses must keep them up to date from then on.
+  [[nodiscard]] std::unique_ptr<CandidateSets>& candidates() { return candidates_; }
+  [[nodiscard]] Cycle& report() { return cycle_; }
+  /// What the pages that it marked will take once the candidates have been evacuated.
+  [[nodiscard]] std::size_t reclaimable_bytes() const { return reclaimable_bytes_; }
+
+ private:
+  /// Some objects of a page, or some slots of a large one.
+  struct Part {
+    Range range;
+    bool is_slots;
+  };
+
+  void remark(const WorldStopped& stopped);
+  void sweep(StopRequest should_stop);
+  void clean_up();
+  void list_parts();
+  void scan(StopRequest should_stop);
+  void open_gaps();
+
+  Runtime& runtime_;
+  PageHeap& heap_;
+  Marker& marker_;
+  unsigned workers_;
+  Cycle cycle_;
+  Stage stage_ = Stage::mark;
+  std::vector<Page*> covered_;
+  std::size_t swept_ = 0;
+  std::unique_ptr<CandidateSets> candidates_;
+  std::size_t reclaimable_bytes_ = 0;
+  std::vector<Part> parts_;
+  std::size_t scanned_ = 0;
+};
+
+}  // namespace tenure::gc

@@ -1,0 +1,86 @@
+#include "collectors/regional/pause_model.hpp"
+
+#include <algorithm>
+
+namespace tenure::gc {
+namespace {
+
+constexpr double fixed_units = 10'000;
+constexpr double units_per_page = 40;
+constexpr double units_per_slot = 2;
+constexpr double units_per_copied_byte = 1.0 / 32;
+
+// Pauses scatter around their prediction, and the goal is for nearly all of them.
+constexpr double aimed_share_of_goal = 0.6;
+
+constexpr std::size_t least_nursery_bytes = 2 * MiB;
+
+double units_of(std::uint64_t objects, std::uint64_t copied_bytes, std::uint64_t slots,
+                std::size_t pages) {
+  return static_cast<double>(objects) + static_cast<double>(copied_bytes) * units_per_copied_byte +
+         static_cast<double>(slots) * units_per_slot + static_cast<double>(pages) * units_per_page;
+}
+
+}  // namespace
+
+double PauseModel::OldPage::units() const {
+  return units_of(live_objects, live_bytes, incoming_slots, 1);
+}
+
+void PauseModel::learn(const Sample& sample) {
+  const WorkCounts& work = sample.work;
+  const double units =
+      units_of(work.traced_objects, work.copied_bytes, work.remembered_slots, sample.pages);
+  seconds_per_unit_.add(Seconds{sample.pause}.count() / (units + fixed_units));
+  // A pause that came early says little of what a full nursery costs.
+  if (sample.nursery_bytes < least_nursery_bytes / 2) return;
+  const double young_units = std::max(units - sample.old_units, units_per_page);
+  units_per_nursery_byte_.add(young_units / static_cast<double>(sample.nursery_bytes));
+  largest_tried_ = std::max(largest_tried_, sample.nursery_bytes);
+}
+
+Seconds PauseModel::predict(std::size_t nursery_bytes, double old_units) const {
+  const double young_units = static_cast<double>(nursery_bytes) * units_per_nursery_byte_.high();
+  return Seconds{(fixed_units + young_units + old_units) * seconds_per_unit_.high()};
+}
+
+std::size_t PauseModel::nursery_for(Seconds goal) const {
+  const double units = goal.count() * aimed_share_of_goal / seconds_per_unit_.high() - fixed_units;
+  double bytes = units / units_per_nursery_byte_.high();
+  // Survival can differ at a size that has not been seen.
+  if (largest_tried_ != 0) bytes = std::min(bytes, 4.0 * static_cast<double>(largest_tried_));
+  return static_cast<std::size_t>(std::clamp<double>(bytes, least_nursery_bytes, 1e15));
+}
+
+std::size_t PauseModel::old_pages_for(std::span<const OldPage> best_first, Seconds goal,
+                                      std::size_t nursery_bytes, std::size_t room) const {
+  std::size_t count = 0;
+  double units = 0.0;
+  for (const OldPage& page : best_first) {
+    units += page.units();
+    if (page.live_bytes > room) break;
+    if (count != 0 && predict(nursery_bytes, units) > goal * aimed_share_of_goal) break;
+    room -= page.live_bytes;
+    ++count;
+  }
+  return count;
+}
+
+void MarkingThreshold::after_young(std::size_t promoted_bytes, Seconds since_last) {
+  promoted_bytes_.add(static_cast<double>(promoted_bytes));
+  interval_seconds_.add(since_last.count());
+}
+
+std::size_t MarkingThreshold::old_bytes(std::size_t capacity, std::size_t nursery_bytes) const {
+  constexpr double share_until_learnt = 0.45;
+  constexpr double share_when_done = 0.85;
+  if (marking_seconds_.samples() == 0) return scale(capacity, share_until_learnt);
+  // The marking starts in one pause, and the first mixed one comes after its end.
+  const double pauses = 2.0 + marking_seconds_.high() / std::max(interval_seconds_.mean(), 1e-6);
+  const double growth = std::min(pauses * promoted_bytes_.high(), static_cast<double>(capacity));
+  return saturating_subtract(
+      scale(capacity, share_when_done),
+      static_cast<std::size_t>(growth) + std::min(nursery_bytes, capacity / 8));
+}
+
+}  // namespace tenure::gc

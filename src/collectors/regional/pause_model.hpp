@@ -1,0 +1,70 @@
+// The regional collector's policies. They are pure, so tests can feed them any history.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "base/estimate.hpp"
+#include "base/units.hpp"
+#include "telemetry/events.hpp"
+
+namespace tenure::gc {
+
+/// Learns what pauses cost. All their work is counted in one unit, about that of tracing an object,
+/// so that a few samples are enough.
+class PauseModel {
+ public:
+  struct Sample {
+    Duration pause;
+    WorkCounts work;
+    std::size_t pages;
+    std::size_t nursery_bytes;  ///< Allocated since the pause before.
+    double old_units = 0.0;     ///< What its old pages were predicted to add.
+  };
+
+  /// An old page that a mixed pause could take.
+  struct OldPage {
+    std::size_t garbage_bytes;
+    std::size_t live_bytes;
+    std::size_t live_objects;
+    std::size_t incoming_slots;
+
+    [[nodiscard]] double units() const;
+    /// Garbage per predicted time.
+    [[nodiscard]] double yield() const { return static_cast<double>(garbage_bytes) / units(); }
+  };
+
+  void learn(const Sample& sample);
+
+  [[nodiscard]] Seconds predict(std::size_t nursery_bytes, double old_units = 0.0) const;
+  /// The largest nursery whose pause should fit in `goal`.
+  [[nodiscard]] std::size_t nursery_for(Seconds goal) const;
+  /// How many of the pages, which are sorted by yield, fit in the same pause as the nursery and in
+  /// `room`. Time never cuts it to none, or mixed pauses would not end.
+  [[nodiscard]] std::size_t old_pages_for(std::span<const OldPage> best_first, Seconds goal,
+                                          std::size_t nursery_bytes, std::size_t room) const;
+
+ private:
+  // The guesses are a cold cache, and small objects that all survive.
+  Estimate seconds_per_unit_{12e-9};
+  Estimate units_per_nursery_byte_{1.0 / 40};
+  std::size_t largest_tried_ = 0;
+};
+
+/// Learns how full the old generation may get before a marking must start, if mixed pauses are to
+/// begin while there is still room.
+class MarkingThreshold {
+ public:
+  void after_young(std::size_t promoted_bytes, Seconds since_last);
+  /// From the pause that started it until its candidates were ready.
+  void after_marking(Seconds duration) { marking_seconds_.add(duration.count()); }
+
+  [[nodiscard]] std::size_t old_bytes(std::size_t capacity, std::size_t nursery_bytes) const;
+
+ private:
+  Estimate promoted_bytes_;
+  Estimate interval_seconds_;
+  Estimate marking_seconds_;
+};
+
+}  // namespace tenure::gc

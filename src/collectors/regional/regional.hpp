@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "collectors/pauses.hpp"
+#include "collectors/regional/old_cycle.hpp"
+#include "collectors/regional/pause_model.hpp"
+#include "runtime/collector.hpp"
+#include "runtime/service.hpp"
+#include "runtime/turn.hpp"
+
+namespace tenure::gc {
+
+/// `regional`: young pauses sized to a goal, an old generation marked beside the program, and mixed
+/// pauses that evacuate its sparsest pages. A full compaction is the last resort.
+class RegionalCollector final : public Collector {
+ public:
+  explicit RegionalCollector(Runtime& runtime);
+
+  [[nodiscard]] bool make_room(Shortage& shortage) override;
+  void collect(Effort effort, std::string_view why) override;
+  void provoke(std::uint64_t count) override;
+  void when_idle(FunctionRef<void()> body) override;
+  [[nodiscard]] std::size_t capacity_bytes() const override { return pauses_.sizer().capacity(); }
+  void stop_threads() override { marking_thread_.stop(); }
+  void forget_threads() override;
+  void shade(std::span<const StoredRef> references) override;
+
+  /// Runs a young pause that starts a marking, unless one is under way.
+  void start_marking(std::string_view why);
+  /// Takes one step of the marking, and returns the stage that it is at afterwards. With no
+  /// background thread, a test can force any race this way.
+  OldCycle::Stage step(StopRequest should_stop);
+
+ private:
+  /// Held while collecting. The wait for it holds up the program, so the next pause reports it.
+  class Collecting;
+
+  void empty_nursery(std::string_view why);
+  [[nodiscard]] bool recover(Shortage& shortage);
+  [[nodiscard]] bool marking_is_due() const;
+  void collect_young(std::string_view why, bool starts_marking);
+  [[nodiscard]] std::vector<Page*> choose_old_pages(std::size_t nursery_bytes, double& units);
+  void drop_spent_candidates();
+  void grant_nursery();
+  void collect_full(std::string_view why, bool is_thorough, Effort fit = Effort::young);
+  void advance(StopRequest should_stop);
+  void finish_marking();
+
+  Runtime& runtime_;
+  Turn turn_;  // Guards what follows.
+  std::optional<Instant> waiting_since_;
+  Pauses pauses_;
+  PauseModel model_;
+  MarkingThreshold threshold_;
+  OldTrigger trigger_;
+  std::optional<OldCycle> marking_;
+  std::unique_ptr<CandidateSets> candidates_;  // Ready for mixed pauses.
+  std::size_t nursery_bytes_ = 0;
+  std::size_t taken_at_last_pause_ = 0;
+  Instant last_pause_ = Clock::now();
+  Service marking_thread_;
+};
+
+}  // namespace tenure::gc
