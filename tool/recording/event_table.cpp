@@ -31,7 +31,7 @@ ColumnType type_of(const Field& field) {
 bool has_a_column_per_member(const Field& field) {
   const Type& type = *field.type;
   return type.kind == Kind::structure && !type.is_wrapper && !field.is_pooled && !field.is_array &&
-         type.fields.size() <= max_members;
+         !type.fields.empty() && type.fields.size() <= max_members;
 }
 
 struct IgnoringCase {

@@ -60,6 +60,13 @@ Recording Recording::open(const std::filesystem::path& path) {
   return {path.string(), read};
 }
 
+Recording Recording::of(std::string name, std::string_view bytes) {
+  Cursor cursor{bytes};
+  return {std::move(name), [&](std::size_t size) {
+            return std::string{cursor.take(std::min(size, cursor.rest().size()))};
+          }};
+}
+
 Recording::Recording(std::string name, const Source& read) : name_{std::move(name)} {
   try {
     while (read_chunk(read)) {

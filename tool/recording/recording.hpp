@@ -52,19 +52,15 @@ class Events {
   std::size_t size_ = 0;
 };
 
-/// A Java Flight Recorder file, held in memory.
+/// A Java Flight Recorder file, held in memory. Reading keeps all that is whole, and notes the rest
+/// in `warnings()`. It throws `BadInput` if nothing is whole.
 class Recording {
  public:
-  /// Gives the next `size` bytes of a file, or fewer at its end.
-  using Source = std::function<std::string(std::size_t size)>;
-
-  /// Keeps all that is whole, and notes the rest in `warnings()`. Throws `BadInput` if nothing is.
-  Recording(std::string name, const Source& read);
+  /// The file may be gzipped.
+  static Recording open(const std::filesystem::path& path);
+  static Recording of(std::string name, std::string_view bytes);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
-
-  /// Reads a plain or gzipped file.
-  static Recording open(const std::filesystem::path& path);
 
   [[nodiscard]] const std::deque<Chunk>& chunks() const { return chunks_; }
   /// Every declared event type, by its modern name.
@@ -76,6 +72,10 @@ class Recording {
   void print_warnings() const;
 
  private:
+  /// Gives the next `size` bytes of a file, or fewer at its end.
+  using Source = std::function<std::string(std::size_t size)>;
+
+  Recording(std::string name, const Source& read);
   bool read_chunk(const Source& read);
   void index(const Chunk& chunk, const Chunk* previous);
   void warn(std::string_view problem);

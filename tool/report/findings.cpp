@@ -68,9 +68,13 @@ Finding missed_pause_goal(const Profile& profile, const Figures& figures) {
 
 bool was_requested(const Collection& collection) { return collection.cause == "System.gc()"; }
 
+bool is_for_want_of_room(const Collection& collection) {
+  return collection.cause.starts_with("G1 ") || collection.cause == "Allocation Failure";
+}
+
 Finding forced_full_collections(const Profile& profile, const Figures&) {
   const auto count = std::ranges::count_if(profile.collections, [](const Collection& collection) {
-    return collection.name == "G1Full" && collection.cause == "G1 Compaction Pause";
+    return collection.name == "G1Full" && is_for_want_of_room(collection);
   });
   if (count == 0) return {};
   return fmt::format(

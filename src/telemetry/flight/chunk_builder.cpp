@@ -1,0 +1,97 @@
+#include "telemetry/flight/chunk_builder.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "platform/threads.hpp"
+#include "telemetry/flight/metadata_record.hpp"
+
+namespace tenure::flight {
+namespace {
+
+constexpr std::size_t header_bytes = 68;
+constexpr std::size_t max_class_name_bytes = 4 * KiB;
+
+}  // namespace
+
+ChunkBuilder::ChunkBuilder(std::span<const TypeSchema> types) : metadata_{metadata_record(types)} {}
+
+template <class Encode>
+Key ChunkBuilder::intern(TypeId type, std::string_view identity, Encode encode) {
+  Pool& pool = pools_[type];
+  if (const auto known = pool.keys.find(identity); known != pool.keys.end()) return known->second;
+  const Key key{++keys_given_};
+  Bytes entry;
+  encode(entry.put(key));
+  pool.entries.raw(entry.view());
+  ++pool.count;
+  pool.keys.emplace(identity, key);
+  return key;
+}
+
+Key ChunkBuilder::text(TypeId pool, std::string_view value) {
+  return intern(pool, value, [&](Bytes& entry) { entry.put(value); });
+}
+
+Key ChunkBuilder::class_named(std::string_view name) {
+  return intern(TypeId::object_class, name, [&](Bytes& entry) {
+    entry.put(text(TypeId::symbol, name.substr(0, max_class_name_bytes)));
+  });
+}
+
+Key ChunkBuilder::this_thread() {
+  const pid_t id = gettid();
+  return intern(TypeId::thread, std::to_string(id), [&](Bytes& entry) {
+    const std::string name = gc::thread_name(pthread_self());
+    entry.put(name, id, name, id);
+  });
+}
+
+std::size_t ChunkBuilder::size() const {
+  std::size_t total = events_.size();
+  for (const auto& [type, pool] : pools_) total += pool.entries.size();
+  return total;
+}
+
+Bytes ChunkBuilder::constants_record() const {
+  Bytes pools;
+  std::size_t pool_count = 0;
+  for (const auto& [type, pool] : pools_) {
+    if (pool.count == 0) continue;  // The JDK refuses an empty pool.
+    pools.put(type, pool.count).raw(pool.entries.view());
+    ++pool_count;
+  }
+  constexpr int no_earlier_record = 0;
+  constexpr int ordinary_kind = 0;
+  return Bytes{}
+      .put(TypeId::constants, start_, Duration{}, no_earlier_record, ordinary_kind, pool_count)
+      .raw(pools.view())
+      .as_record();
+}
+
+std::string ChunkBuilder::finish() {
+  const Instant end = Clock::now();
+  const Bytes constants = constants_record();
+  const std::size_t constants_offset = header_bytes + metadata_.size();
+  const auto nanoseconds = [](Duration span) { return static_cast<std::uint64_t>(span.count()); };
+  constexpr std::uint64_t finished_with_varints = 1;
+
+  Bytes chunk;
+  chunk.raw({"FLR\0", 4}).big_endian(2, 2).big_endian(1, 2);  // Version 2.1.
+  chunk.big_endian(constants_offset + constants.size() + events_.size(), 8);
+  chunk.big_endian(constants_offset, 8);
+  chunk.big_endian(header_bytes, 8);  // Where the metadata is.
+  chunk.big_endian(nanoseconds(start_.time_since_epoch() + epoch_offset_), 8);
+  chunk.big_endian(nanoseconds(end - start_), 8);
+  chunk.big_endian(nanoseconds(start_.time_since_epoch()), 8);  // A tick is a nanosecond.
+  chunk.big_endian(std::nano::den, 8);
+  chunk.big_endian(finished_with_varints, 4);
+  chunk.raw(metadata_.view()).raw(constants.view()).raw(events_.view());
+
+  start_ = end;
+  pools_.clear();
+  events_ = {};
+  return std::move(chunk).release();
+}
+
+}  // namespace tenure::flight

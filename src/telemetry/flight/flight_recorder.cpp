@@ -1,0 +1,152 @@
+#include "telemetry/flight/flight_recorder.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <exception>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "base/report.hpp"
+
+namespace tenure {
+namespace {
+
+constexpr Duration flush_interval = std::chrono::seconds{1};
+constexpr std::size_t largest_chunk_bytes = 1 * MiB;
+constexpr std::size_t chunks_in_cap = 8;
+
+}  // namespace
+
+FlightRecorder::FlightRecorder(const Plan& plan, RecordedEnvironment environment)
+    : plan_{plan}, environment_{std::move(environment)} {}
+
+void FlightRecorder::start(const std::string& path, std::optional<Duration> duration,
+                           std::size_t max_bytes) {
+  const std::lock_guard control{control_mutex_};
+  end_recording();
+
+  const std::size_t cap = max_bytes == 0 ? 0 : std::max(max_bytes, smallest_cap_bytes);
+  const std::size_t chunk_bytes =
+      cap == 0 ? largest_chunk_bytes : std::min(largest_chunk_bytes, cap / chunks_in_cap);
+  file_.emplace(path, cap);
+  {
+    const std::lock_guard lock{queue_mutex_};
+    queue_.emplace(chunk_bytes, [this](flight::ChunkBuilder& chunk) {
+      flight::encode_setup(chunk, plan_, environment_);
+    });
+    sampler_.restart(Clock::now());
+  }
+  writers_process_ = getpid();
+  has_begun_file_ = false;
+  is_recording_ = true;
+  if (!writer_.start("tenure-recorder", [this, duration] { run_writer(duration); })) {
+    end_recording();
+    throw std::system_error{std::make_error_code(std::errc::resource_unavailable_try_again),
+                            "cannot start a thread for the recording " + path};
+  }
+  // From here on, even a program that is killed at once leaves a file that opens.
+  changed_.wait_until([this] { return has_begun_file_.load(); });
+}
+
+void FlightRecorder::stop() {
+  const std::lock_guard control{control_mutex_};
+  end_recording();
+}
+
+void FlightRecorder::end_recording() {
+  // A fork copies no writer, so its child lets go of the file without writing.
+  if (writers_process_ != getpid()) writer_.forget();
+  is_recording_ = false;
+  changed_.notify();
+  writer_.join();
+  file_.reset();
+}
+
+template <class Encode>
+void FlightRecorder::record(Encode encode) {
+  const std::lock_guard lock{queue_mutex_};
+  if (!queue_) return;
+  queue_->add(encode);
+  if (queue_->has_full_chunk() && !has_full_chunk_.exchange(true)) changed_.notify();
+}
+
+void FlightRecorder::on_collection(const CollectionEvent& event) {
+  if (!is_recording()) return;
+  record([&](flight::ChunkBuilder& chunk) { flight::encode_collection(chunk, event); });
+}
+
+void FlightRecorder::on_stall(const StallEvent& event) {
+  if (!is_recording()) return;
+  record([&](flight::ChunkBuilder& chunk) { flight::encode_stall(chunk, event); });
+}
+
+void FlightRecorder::on_allocation(const AllocationEvent& event) {
+  if (!is_recording()) return;
+  const std::size_t weight = sampler_.weigh(event.weight_bytes);
+  if (weight == 0) return;
+  record([&](flight::ChunkBuilder& chunk) {
+    const Instant now = Clock::now();
+    sampler_.note_sample(weight, now);
+    flight::encode_allocation(chunk, event, now, weight);
+  });
+}
+
+void FlightRecorder::before_fork() {
+  control_mutex_.lock();
+  queue_mutex_.lock();
+}
+
+void FlightRecorder::after_fork(bool in_child) {
+  if (in_child) {
+    end_recording();
+    queue_.reset();
+  }
+  queue_mutex_.unlock();
+  control_mutex_.unlock();
+}
+
+void FlightRecorder::run_writer(std::optional<Duration> duration) {
+  try {
+    write_until_stopped(duration);
+  } catch (const std::exception& error) {
+    warn(fmt::format("{}; recording has stopped", error.what()));
+  }
+  is_recording_ = false;
+  has_begun_file_ = true;
+  changed_.notify();
+  const std::lock_guard lock{queue_mutex_};
+  queue_.reset();
+}
+
+void FlightRecorder::write_until_stopped(std::optional<Duration> duration) {
+  const Instant start = Clock::now();
+  const auto time_left = [&] {
+    return duration.value_or(Duration::max()) - (Clock::now() - start);
+  };
+  flush(/*even_if_idle=*/true);
+  has_begun_file_ = true;
+  changed_.notify();
+
+  for (bool is_last = false; !is_last;) {
+    changed_.wait_until([this] { return !is_recording_ || has_full_chunk_; },
+                        std::min(flush_interval, time_left()));
+    if (time_left() <= Duration{}) is_recording_ = false;
+    is_last = !is_recording_;
+    flush(/*even_if_idle=*/is_last);
+  }
+}
+
+void FlightRecorder::flush(bool even_if_idle) {
+  std::vector<std::string> chunks;
+  {
+    const std::lock_guard lock{queue_mutex_};
+    has_full_chunk_ = false;
+    chunks = queue_->take(even_if_idle);
+  }
+  for (const std::string& chunk : chunks) file_->append(chunk);
+}
+
+}  // namespace tenure

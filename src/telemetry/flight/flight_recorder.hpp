@@ -1,0 +1,73 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "config/plan.hpp"
+#include "platform/threads.hpp"
+#include "telemetry/events.hpp"
+#include "telemetry/flight/allocation_sampler.hpp"
+#include "telemetry/flight/chunk_file.hpp"
+#include "telemetry/flight/chunk_queue.hpp"
+#include "telemetry/flight/encode.hpp"
+
+namespace tenure {
+
+/// Writes a heap's events as a Java Flight Recorder file.
+///
+/// The emitting thread encodes an event into memory. A writer thread, which lives only as long as
+/// a recording, appends what has gathered to the file once a second. No other thread writes.
+class FlightRecorder final : public EventSink {
+ public:
+  /// A cap must hold several chunks. A smaller one is raised to this.
+  static constexpr std::size_t smallest_cap_bytes = 64 * KiB;
+
+  FlightRecorder(const Plan& plan, RecordedEnvironment environment);
+  ~FlightRecorder() override { stop(); }
+
+  /// Ends any earlier recording, and overwrites `path`. The file keeps the newest events within
+  /// `max_bytes`; 0 sets no cap. Throws `std::system_error` if the file cannot be opened. A write
+  /// that fails ends the recording with a warning. Like stop(), it waits for the disk.
+  void start(const std::string& path, std::optional<Duration> duration, std::size_t max_bytes);
+  /// Returns once every earlier event is in the file.
+  void stop();
+  [[nodiscard]] bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
+
+  void on_collection(const CollectionEvent& event) override;
+  void on_stall(const StallEvent& event) override;
+  void on_allocation(const AllocationEvent& event) override;
+  void before_fork() override;
+  void after_fork(bool in_child) override;
+
+ private:
+  template <class Encode>
+  void record(Encode encode);
+  void run_writer(std::optional<Duration> duration);
+  void write_until_stopped(std::optional<Duration> duration);
+  void flush(bool even_if_idle);
+  void end_recording();
+
+  const Plan plan_;
+  const RecordedEnvironment environment_;
+
+  std::mutex control_mutex_;  ///< Orders start(), stop() and forks. Taken before `queue_mutex_`.
+  gc::Thread writer_;
+  pid_t writers_process_ = 0;
+  std::optional<flight::ChunkFile> file_;
+
+  std::mutex queue_mutex_;  ///< Never held during I/O.
+  std::optional<flight::ChunkQueue> queue_;
+  flight::AllocationSampler sampler_;
+
+  std::atomic<bool> is_recording_{false};
+  std::atomic<bool> has_begun_file_{false};
+  std::atomic<bool> has_full_chunk_{false};
+  gc::Signal changed_;  ///< Of the three flags above.
+};
+
+}  // namespace tenure
