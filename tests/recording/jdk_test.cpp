@@ -1,0 +1,111 @@
+// The JDK reads what Tenure writes, and Tenure reads what the JDK writes.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "support.hpp"
+
+namespace tenure::test {
+namespace {
+
+class Jdk : public WithFiles {
+ protected:
+  void SetUp() override {
+    if (!is_installed("jfr")) GTEST_SKIP() << "no JDK is on PATH";
+  }
+
+  /// As `collection_totals` gives them.
+  [[nodiscard]] std::string totals_by_jfr(const Path& file) const {
+    const Outcome outcome =
+        run({"jfr", "print", "--json", "--events", "jdk.GarbageCollection", file});
+    const auto events = nlohmann::json::parse(outcome.out).at("recording").at("events");
+    long long sum = 0;
+    for (const auto& event : events) {
+      const std::string span = event.at("values").at("sumOfPauses");  // Such as "PT0.0015S".
+      sum += std::llround(std::stod(span.substr(2)) * 1e9);
+    }
+    return fmt::format("{},{}", events.size(), sum);
+  }
+};
+
+TEST_F(Jdk, PrintsEveryEventOfOurs) {
+  const Outcome outcome = run({"jfr", "print", record("run.jfr", emit_every_event)});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  for (const char* line :
+       {"name = \"G1Old\"", "when = \"After GC\"", "objectClass = std::vector<int>",
+        "type = \"Small\"", "pauseTarget = N/A", "tenure.NumaRelocation {"}) {
+    EXPECT_THAT(outcome.out, HasSubstr(line));
+  }
+}
+
+TEST_F(Jdk, AgreesOnARecordingThatReachedItsCap) {
+  FlightRecorder recorder{{}, {}};
+  recorder.start(path("run.jfr"), {}, 200 * KiB);
+  for (std::uint64_t id = 0; id < 3000; ++id) {
+    recorder.on_collection(paused_collection(id, Duration{1000 + id}));
+  }
+  recorder.stop();
+  EXPECT_EQ(totals_by_jfr(path("run.jfr")), select(path("run.jfr"), collection_totals));
+}
+
+TEST_F(Jdk, ViewsOurCollections) {
+  if (run({"jfr", "help", "view"}).status != 0) GTEST_SKIP() << "jfr view needs JDK 21 or later";
+  const Outcome outcome =
+      run({"jfr", "view", "--width", "160", "gc", record("run.jfr", emit_every_event)});
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("0 +(G1New|Young).* 48.0 MB +16.0 MB +5.00 ms"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("1 +(G1Old|Old).* 48.0 MB +16.0 MB +2.00 ms"));
+}
+
+class JvmRecording : public Jdk, public testing::WithParamInterface<const char*> {};
+
+TEST_P(JvmRecording, HasTheTotalsThatTheJdkFinds) {
+  const Outcome jvm = run({"java", "-Xmx96m", fmt::format("-XX:+Use{}GC", GetParam()),
+                           "-XX:StartFlightRecording=filename=jvm.jfr",
+                           TENURE_SOURCE_DIR "/tests/recording/Churn.java"});
+  ASSERT_EQ(jvm.status, 0) << jvm.err;
+  const std::string totals = select(path("jvm.jfr"), collection_totals);
+  EXPECT_NE(totals, "0,0");
+  EXPECT_EQ(totals, totals_by_jfr(path("jvm.jfr")));
+  const Outcome report = run({TENURE_COMMAND, "report", "jvm.jfr"});
+  EXPECT_THAT(report.out, HasSubstr("96 MiB heap"));
+  EXPECT_THAT(report.out, Not(HasSubstr("by default")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Collectors, JvmRecording, testing::Values("Serial", "G1", "Z"),
+                         [](const auto& instance) { return instance.param; });
+
+std::vector<std::string> split_at_tabs(const std::string& line) {
+  std::vector<std::string> cells;
+  std::istringstream stream{line};
+  for (std::string cell; std::getline(stream, cell, '\t');) cells.push_back(cell);
+  return cells;
+}
+
+TEST(RecordingsOfOtherJdks, HaveTheTotalsInTheirIndex) {
+  const char* named = std::getenv("TENURE_TEST_RECORDINGS");
+  const Path folder = named ? named : TENURE_SOURCE_DIR "/../shared/cases/recordings";
+  if (!named && !std::filesystem::exists(folder)) GTEST_SKIP() << "set TENURE_TEST_RECORDINGS";
+
+  std::ifstream index{folder / "INDEX.tsv"};
+  std::string line;
+  ASSERT_TRUE(std::getline(index, line));
+  const std::vector<std::string> heading = split_at_tabs(line);
+  while (std::getline(index, line)) {
+    const auto cell = [&](const char* name) {
+      return split_at_tabs(line).at(
+          static_cast<std::size_t>(std::ranges::find(heading, name) - heading.begin()));
+    };
+    const tool::Recording recording = tool::Recording::open(folder / cell("file"));
+    EXPECT_THAT(recording.warnings(), IsEmpty());
+    EXPECT_EQ(select(recording, collection_totals),
+              cell("gc_count") + "," + cell("sum_of_pauses_ns"))
+        << cell("file");
+  }
+}
+
+}  // namespace
+}  // namespace tenure::test

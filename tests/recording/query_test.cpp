@@ -1,0 +1,140 @@
+#include <nlohmann/json.hpp>
+
+#include "crafted.hpp"
+#include "support.hpp"
+
+namespace tenure::test {
+namespace {
+
+using tool::Format;
+
+std::string printed(std::string_view text, Format format) {
+  return query(read_bytes(craft({sample({{"name", TypeId::string}})}, {event(text)})),
+               "SELECT name FROM Sample", format);
+}
+
+TEST(QueryOutput, CsvQuotesWhatWouldBreakARow) {
+  EXPECT_EQ(printed("map<int, \"x\">\n", Format::csv), "name\n\"map<int, \"\"x\"\">\n\"\n");
+}
+
+TEST(QueryOutput, CsvKeepsAFormulaAsText) {
+  for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)"}) {
+    EXPECT_EQ(printed(formula, Format::csv), "name\n'" + formula + "\n");
+  }
+}
+
+TEST(QueryOutput, TableShowsControlCharactersWithoutSendingThem) {
+  EXPECT_EQ(printed("a\x1b[2J\n\xc2\x9b", Format::table), "name\na\\x1b[2J\\n\\x9b\n");
+}
+
+TEST(QueryOutput, JsonIsValidWhateverTheBytes) {
+  const auto rows = nlohmann::json::parse(printed("\"\\\xff", Format::json));
+  EXPECT_EQ(rows.at(0).at("name"), "\"\\\uFFFD");
+}
+
+TEST(Query, TakesNamesFromAFileAsNamesOnly) {
+  const std::string chunk = craft(
+      {{sample_event, "a\"; DROP TABLE b; --", Role::event, {{"x\" TEXT, \"y", TypeId::int32}}}},
+      {event(5)});
+  EXPECT_EQ(select(read_bytes(chunk), R"(SELECT "x"" TEXT, ""y" FROM "a""; DROP TABLE b; --")"),
+            "5");
+}
+
+TEST(Query, JoinsThroughAnIndex) {
+  std::vector<Bytes> events;
+  for (int i = 0; i < 2000; ++i) events.push_back(event(i, std::to_string(i / 2)));
+  const tool::Recording recording =
+      read_bytes(craft({sample({{"id", TypeId::int32}, {"half", TypeId::string}})}, events));
+  const auto pairs = [&](const std::string& condition) {
+    return select(recording, "SELECT count(*) FROM Sample a CROSS JOIN Sample b ON " + condition);
+  };
+  EXPECT_EQ(pairs("b.id = a.id"), "2000");
+  EXPECT_EQ(pairs("b.id = a.id / 2.0"), "1000");
+  EXPECT_EQ(pairs("b.half = a.half"), "4000");
+  EXPECT_EQ(pairs("a.id < 10 AND b.id = a.half"), "10");
+  EXPECT_THAT(select(recording, "EXPLAIN QUERY PLAN SELECT * FROM Sample JOIN Sample b USING (id)"),
+              HasSubstr("INDEX 0:"));
+}
+
+class QueryCommand : public WithFiles {
+ protected:
+  QueryCommand() { record("run.jfr", emit_every_event); }
+
+  Outcome tenure_query(std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {TENURE_COMMAND, "query"});
+    return run(arguments);
+  }
+
+  void expect_bad_input(const std::vector<std::string>& arguments, const std::string& cause) {
+    const Outcome outcome = tenure_query(arguments);
+    EXPECT_EQ(outcome.status, 2) << cause;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(outcome.out, "");
+  }
+};
+
+TEST_F(QueryCommand, PrintsATableCsvOrJson) {
+  const std::string sql = R"(SELECT name, "sumOfPauses" FROM "jdk.GarbageCollection";)";
+  EXPECT_EQ(tenure_query({"run.jfr", sql}).out,
+            "name   sumOfPauses\n"
+            "G1New      5000000\n"
+            "G1Old      3000000\n");
+  EXPECT_EQ(tenure_query({"run.jfr", sql, "--csv"}).out,
+            "name,sumOfPauses\nG1New,5000000\nG1Old,3000000\n");
+  EXPECT_EQ(nlohmann::json::parse(tenure_query({"--json", "run.jfr", sql}).out),
+            R"([{"name": "G1New", "sumOfPauses": 5000000},
+                {"name": "G1Old", "sumOfPauses": 3000000}])"_json);
+}
+
+TEST_F(QueryCommand, JsonKeepsEmptyResultsAndRepeatedColumns) {
+  const auto json = [&](const char* sql) {
+    return nlohmann::json::parse(tenure_query({"run.jfr", sql, "--json"}).out);
+  };
+  EXPECT_EQ(json("SELECT 1 WHERE 0"), "[]"_json);
+  EXPECT_EQ(json("SELECT 1.5 a, NULL a"), R"([{"a": 1.5, "a:2": null}])"_json);
+}
+
+TEST_F(QueryCommand, ListsTablesAndColumns) {
+  EXPECT_THAT(tenure_query({"run.jfr", "--tables", "--csv"}).out,
+              HasSubstr("\njdk.OldGarbageCollection,1,\"startTime, duration, gcId\"\n"));
+  EXPECT_THAT(tenure_query({"run.jfr", "--columns", "jdk.GCHeapSummary", "--csv"}).out,
+              HasSubstr("when,TEXT\nheapSpace.committedSize,INTEGER\n"));
+}
+
+TEST_F(QueryCommand, NamesTheCauseOfBadSql) {
+  const auto refuses = [&](const char* sql, const char* cause) {
+    expect_bad_input({"run.jfr", sql}, cause);
+  };
+  refuses("SELEC 1", "syntax error");
+  refuses(" ", "empty");
+  refuses("SELECT 1; SELECT 2", "one SQL statement");
+  refuses("SELECT * FROM jdk.GCCPUTime", "write \"jdk.GCCPUTime\"");
+  refuses("SELECT * FROM GCCPUTime", "write \"jdk.GCCPUTime\"");
+  refuses(R"(SELECT sum("pause") FROM "jdk.GarbageCollection")", "no such column: pause");
+  refuses(R"(SELECT when FROM "jdk.GCHeapSummary")", "needs its double quotes");
+  refuses("SELECT abs(-9223372036854775808)", "overflow");
+}
+
+TEST_F(QueryCommand, WritesNoFile) {
+  expect_bad_input({"run.jfr", "VACUUM INTO 'copy.db'"}, "read-only");
+  expect_bad_input({"run.jfr", "ATTACH 'copy.db' AS copy"}, "attached");
+  EXPECT_FALSE(std::filesystem::exists(path("copy.db")));
+}
+
+TEST_F(QueryCommand, NamesTheCauseOfABadFile) {
+  write("notes.txt", "text");
+  expect_bad_input({"notes.txt", "SELECT 1"}, "notes.txt: it is not a flight recording");
+  expect_bad_input({"absent.jfr", "SELECT 1"}, "absent.jfr: No such file");
+  expect_bad_input({".", "SELECT 1"}, "Is a directory");
+}
+
+TEST_F(QueryCommand, AnswersFromACutOffFileWithAWarning) {
+  std::filesystem::resize_file(path("run.jfr"), std::filesystem::file_size(path("run.jfr")) - 1);
+  const Outcome outcome = tenure_query({"run.jfr", collection_totals, "--csv"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("\n2,8000000\n"));
+  EXPECT_THAT(outcome.err, HasSubstr("warning: run.jfr is cut off"));
+}
+
+}  // namespace
+}  // namespace tenure::test

@@ -1,0 +1,223 @@
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "report/figures.hpp"
+#include "report/findings.hpp"
+#include "report/page.hpp"
+#include "support.hpp"
+
+namespace tenure::test {
+namespace {
+
+using testing::Contains;
+
+TEST(Figures, CpuTimeIsAnEstimateUnlessAllOfItWasMeasured) {
+  tool::Setup setup;
+  setup.parallel_threads = 4;
+  setup.concurrent_threads = 2;
+  const auto cost = [&](const char* name, std::optional<double> recorded) {
+    const auto [ns, is_estimate] = cpu_cost({name, "", 0, 110, 10, recorded}, setup);
+    return std::pair{ns, is_estimate};
+  };
+  EXPECT_EQ(cost("G1New", 25), std::pair(25.0, false));
+  EXPECT_EQ(cost("G1New", {}), std::pair(40.0, true));
+  EXPECT_EQ(cost("SerialOld", {}), std::pair(10.0, true));
+  EXPECT_EQ(cost("G1Old", 25), std::pair(225.0, true));
+  EXPECT_EQ(cost("ZGC Major", {}), std::pair(240.0, true));
+  setup.is_tenure = true;
+  EXPECT_EQ(cost("ZGC Major", 25), std::pair(25.0, false));
+}
+
+TEST(Figures, PercentilesAreByNearestRank) {
+  tool::Profile profile;
+  for (int pause = 1; pause <= 200; ++pause) profile.pauses_ns.push_back(pause);
+  EXPECT_EQ(pause_percentile_ns(profile, 50), 100);
+  EXPECT_EQ(pause_percentile_ns(profile, 99), 198);
+  EXPECT_EQ(pause_percentile_ns(profile, 100), 200);
+}
+
+TEST(Figures, TellYoungCollectionsFromOld) {
+  for (const char* name : {"DefNew", "ParNew", "ParallelScavenge", "G1New", "ZGC Minor"}) {
+    EXPECT_TRUE(tool::is_young(name)) << name;
+  }
+  for (const char* name : {"SerialOld", "ParallelOld", "G1Old", "G1Full", "ZGC Major", "Z"}) {
+    EXPECT_FALSE(tool::is_young(name)) << name;
+  }
+}
+
+class Findings : public testing::Test {
+ protected:
+  Findings() {
+    profile.setup.is_tenure = true;
+    profile.setup.max_heap_bytes = 1000;
+    profile.setup.area_min_bytes = profile.setup.area_waste_limit_bytes = 2 * KiB;
+    profile.setup.area_preferred_bytes = 16 * KiB;
+    profile.duration_s = 10;
+    profile.collections = {{"DefNew", "Allocation Failure", 1, 5e6, 5e6, 5e6}};
+    profile.pauses_ns = {5e6};
+    profile.bytes_by_type["Node"] = 16 * MiB;
+  }
+
+  [[nodiscard]] std::string only_finding() const {
+    const std::vector<std::string> findings = find_notable(profile, compute_figures(profile));
+    EXPECT_LE(findings.size(), 1U);
+    return findings.empty() ? "" : findings.front();
+  }
+
+  tool::Profile profile;
+};
+
+TEST_F(Findings, AHealthyRunHasNone) { EXPECT_EQ(only_finding(), ""); }
+
+TEST_F(Findings, WastefulAreasGetALargerPreferredSize) {
+  profile.areas = {.refills = 1024, .wasted_bytes = 1 * MiB};
+  EXPECT_THAT(only_finding(), HasSubstr("6.25% of the allocated memory"));
+  EXPECT_THAT(only_finding(), HasSubstr("-XXtlaSize:min=2k,preferred=128k,wasteLimit=2k"));
+}
+
+TEST_F(Findings, MediumObjectsOutsideAreasGetALargerWasteLimit) {
+  profile.bytes_by_size = {{32, {600, 0}}, {8 * KiB, {0, 400}}};
+  EXPECT_THAT(only_finding(), HasSubstr("40% of the allocated bytes"));
+  EXPECT_THAT(only_finding(), HasSubstr("-XXtlaSize:min=8k,preferred=256k,wasteLimit=8k"));
+}
+
+TEST_F(Findings, ObjectsTooLargeForAnyAreaAreNoFault) {
+  profile.bytes_by_size = {{32, {600, 0}}, {MiB, {0, 400}}};
+  EXPECT_EQ(only_finding(), "");
+}
+
+TEST_F(Findings, MuchTimePaused) {
+  profile.duration_s = 0.02;
+  EXPECT_THAT(only_finding(), HasSubstr("paused for 25% of the time"));
+}
+
+TEST_F(Findings, AMissedPauseGoal) {
+  profile.setup.pause_goal_ns = 2e6;
+  EXPECT_THAT(only_finding(), HasSubstr("1 of 1 pauses missed the goal of 2 ms"));
+}
+
+TEST_F(Findings, FullCollectionsAreBlamedOnTheirCause) {
+  profile.collections[0].name = "G1Full";
+  EXPECT_THAT(only_finding(), HasSubstr("the heap had filled up"));
+  profile.collections[0].cause = "System.gc()";
+  EXPECT_THAT(only_finding(), HasSubstr("the program asked for made 100%"));
+}
+
+TEST_F(Findings, AHeapThatStaysFull) {
+  profile.heap = {{1, 100, true}, {6, 950, true}, {9, 900, true}};
+  EXPECT_THAT(only_finding(), HasSubstr("less than 90%"));
+}
+
+TEST(Page, ThinsALongSeriesButKeepsItsSpike) {
+  tool::Profile profile;
+  for (int i = 0; i < 100'000; ++i) profile.stalls.push_back({i * 0.5, i == 54'321 ? 777e6 : 1e6});
+  const std::string page = tool::render_page({&profile, 1});
+  EXPECT_LT(page.size(), tool::page_template.size() + 50'000);
+  EXPECT_NE(page.find("[27160.5,777.0]"), std::string::npos);
+}
+
+using ReportCommand = WithFiles;
+
+TEST_F(ReportCommand, SummarisesEachCollectionName) {
+  RecordedEnvironment one_cpu;
+  one_cpu.collector_is_automatic = true;
+  record(
+      "serial.jfr",
+      [](EventSink& sink) {
+        sink.on_collection(paused_collection(0, 10ms));
+        sink.on_collection(paused_collection(1, 20ms));
+        sink.on_collection(paused_collection(2, 70ms, "SerialOld"));
+        sink.on_allocation({"Node", 24, 16 * KiB, 2 * GiB});
+      },
+      {}, one_cpu);
+
+  const Outcome outcome = run({TENURE_COMMAND, "report", "serial.jfr"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("DefNew +young +2 +15 ms +30 ms"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("SerialOld +old +1 +70 ms"));
+  EXPECT_THAT(outcome.out, HasSubstr("(measured): 100 ms, or 50 ms per GB"));
+  EXPECT_THAT(outcome.out, HasSubstr("Serial was chosen by default, on one CPU"));
+  EXPECT_TRUE(std::filesystem::exists(path("report.html")));
+}
+
+TEST_F(ReportCommand, PrintsJson) {
+  record("run.jfr", emit_every_event);
+  const auto summary =
+      nlohmann::json::parse(run({TENURE_COMMAND, "report", "run.jfr", "--json"}).out).at(0);
+  EXPECT_EQ(summary.at("collections"), 2);
+  EXPECT_EQ(summary.at("total_pause_ms"), 8);
+  EXPECT_EQ(summary.at("max_pause_ms"), 5);
+  EXPECT_EQ(summary.at("by_name").at(1).at("mean_elapsed_ms"), 43);
+  const std::vector<std::string> findings = summary.at("findings");
+  EXPECT_THAT(findings, Contains(HasSubstr("waited for memory for 9 ms")));
+  EXPECT_THAT(findings, Contains(HasSubstr("25% of the 3.91 KiB relocated")));
+}
+
+TEST_F(ReportCommand, NeverOverwritesARecording) {
+  const std::string before = contents(record("run", emit_every_event));
+  EXPECT_EQ(run({TENURE_COMMAND, "report", "run", "-o", "./run"}).status, 2);
+  EXPECT_EQ(run({TENURE_COMMAND, "report", "-o", "a.jfr", "run"}).status, 2);
+  EXPECT_EQ(contents(path("run")), before);
+}
+
+TEST_F(ReportCommand, FailsWhenThePageCannotBeWritten) {
+  record("run.jfr", emit_every_event);
+  const Outcome outcome = run({TENURE_COMMAND, "report", "run.jfr", "-o", "absent/page.html"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("absent/page.html: No such file"));
+}
+
+class PageInChromium : public WithFiles {
+ protected:
+  void SetUp() override {
+    if (!is_installed("chromium")) GTEST_SKIP() << "chromium is not on PATH";
+  }
+
+  /// The document once its scripts have run, without the scripts.
+  [[nodiscard]] std::string draw(std::vector<std::string> recordings) const {
+    recordings.insert(recordings.begin(), {TENURE_COMMAND, "report"});
+    EXPECT_EQ(run(recordings).status, 0);
+    std::vector<std::string> browser{"chromium",
+                                     "--headless",
+                                     "--disable-gpu",
+                                     "--disable-background-networking",
+                                     "--user-data-dir=profile",
+                                     "--dump-dom",
+                                     "file://" + path("report.html").string()};
+    if (geteuid() == 0) browser.emplace_back("--no-sandbox");
+    const std::string document = run(browser).out;
+    return document.substr(0, document.find("<script"));
+  }
+};
+
+TEST_F(PageInChromium, DrawsEveryChartForEveryRecording) {
+  record("first.jfr", emit_every_event);
+  record("second.jfr", emit_every_event);
+  record("idle.jfr", [](EventSink&) {});
+  const std::string page = draw({"first.jfr", "second.jfr", "idle.jfr"});
+  EXPECT_THAT(page, HasSubstr(R"(<body data-state="drawn">)"));
+  EXPECT_THAT(page, HasSubstr("<td>G1Old</td><td>old</td><td>1</td><td>3 ms</td>"));
+  EXPECT_THAT(page, HasSubstr("holds no collection"));
+  const std::map<std::string, int> series{
+      {"pauses", 4},      {"elapsed", 5}, {"cpu", 2},  {"cpu-per-gb", 1}, {"heap", 2},
+      {"percentiles", 2}, {"stalls", 2},  {"numa", 2}, {"types", 2},      {"sizes", 4}};
+  for (const auto& [chart, count] : series) {
+    EXPECT_THAT(page, HasSubstr(chart + "\" data-series=\"" + std::to_string(count)));
+  }
+}
+
+TEST_F(PageInChromium, ShowsMarkupInNamesAsText) {
+  constexpr std::string_view markup = "</script><!--<script><img src=x>{{recordings}}\xff";
+  record("<b>.jfr", [&](EventSink& sink) {
+    sink.on_collection(paused_collection(0, 1ms, markup));
+    sink.on_allocation({markup, 24, 4096, 4096});
+  });
+  const std::string page = draw({"<b>.jfr"});
+  EXPECT_THAT(page, HasSubstr(R"(<body data-state="drawn">)"));
+  EXPECT_THAT(page, HasSubstr("<h3>&lt;b&gt;.jfr</h3>"));
+  EXPECT_THAT(page, HasSubstr("<td>&lt;/script&gt;&lt;!--&lt;script&gt;&lt;img src=x&gt;"));
+}
+
+}  // namespace
+}  // namespace tenure::test

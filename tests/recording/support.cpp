@@ -1,0 +1,120 @@
+#include "support.hpp"
+
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "recording/database.hpp"
+
+namespace tenure::test {
+namespace {
+
+std::string shell_word(std::string_view word) {
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string{letter};
+  return quoted + "' ";
+}
+
+}  // namespace
+
+WithFiles::WithFiles() {
+  std::string name = std::filesystem::temp_directory_path() / "tenure-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw std::system_error{errno, std::generic_category()};
+  folder_ = name;
+}
+
+WithFiles::~WithFiles() { std::filesystem::remove_all(folder_); }
+
+Path WithFiles::write(std::string_view name, std::string_view bytes) const {
+  std::ofstream{path(name)} << bytes;
+  return path(name);
+}
+
+Path WithFiles::record(std::string_view name, const std::function<void(EventSink&)>& emit,
+                       const Plan& plan, const RecordedEnvironment& environment) const {
+  FlightRecorder recorder{plan, environment};
+  recorder.start(path(name), {}, 0);
+  emit(recorder);
+  return path(name);
+}
+
+Outcome WithFiles::run(const std::vector<std::string>& words) const {
+  std::string line = "cd " + shell_word(folder_.string()) + "&& ";
+  for (const std::string& word : words) line += shell_word(word);
+  const int status = std::system((line + "</dev/null >.out 2>.err").c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents(path(".out")),
+          contents(path(".err"))};
+}
+
+bool WithFiles::is_installed(const std::string& program) const {
+  return run({"command", "-v", program}).status == 0;
+}
+
+std::string contents(const Path& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream{file}.rdbuf();
+  return bytes.str();
+}
+
+tool::Recording read_bytes(std::string_view bytes) {
+  return tool::Recording::of("test.jfr", bytes);
+}
+
+std::string query(const tool::Recording& recording, const std::string& sql, tool::Format format) {
+  tool::Database database{recording};
+  std::ostringstream out;
+  print_rows(database.query(sql), format, out);
+  return out.str();
+}
+
+std::string select(const tool::Recording& recording, const std::string& sql) {
+  std::string csv = query(recording, sql, tool::Format::csv);
+  csv.erase(0, csv.find('\n') + 1);
+  if (!csv.empty()) csv.pop_back();
+  return csv;
+}
+
+std::string select(const Path& file, const std::string& sql) {
+  return select(tool::Recording::open(file), sql);
+}
+
+CollectionEvent paused_collection(std::uint64_t id, Duration pause, std::string_view name) {
+  CollectionEvent event;
+  event.id = id;
+  event.name = name;
+  event.cause = "Allocation Failure";
+  event.start = Clock::now();
+  event.end = event.start + pause;
+  event.phases = {{"GC Pause", event.start, pause, true}};
+  event.before = {48 * MiB, 64 * MiB, 128 * MiB};
+  event.after = {16 * MiB, 64 * MiB, 128 * MiB};
+  event.cpu.user = pause;
+  return event;
+}
+
+CollectionEvent concurrent_collection(std::uint64_t id) {
+  CollectionEvent event = paused_collection(id, 43ms, "G1Old");
+  event.scope = Scope::old;
+  event.phases = {{"Pause Remark", event.start, 1ms, true},
+                  {"Concurrent Mark", event.start + 1ms, 40ms, false},
+                  {"Pause Cleanup", event.start + 41ms, 2ms, true}};
+  return event;
+}
+
+void emit_every_event(EventSink& sink) {
+  sink.on_allocation({"std::vector<int>", 24, 16 * KiB, 16 * KiB});
+  sink.on_allocation({"Buffer", 1 * MiB, 0, 1 * MiB});
+  CollectionEvent young = paused_collection(0, 5ms, "G1New");
+  young.tenuring_threshold = 7;
+  young.areas = {10, 200, 1, 1 * MiB};
+  young.traffic = {{0, 0, 0, 3000}, {0, 1, 1, 1000}};
+  sink.on_collection(young);
+  sink.on_collection(concurrent_collection(1));
+  sink.on_stall({Clock::now(), 9ms, 4096, "Small"});
+}
+
+}  // namespace tenure::test
