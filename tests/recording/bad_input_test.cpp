@@ -116,7 +116,7 @@ TEST(BadInput, RefusesMetadataBeyondItsBounds) {
 
 TEST(BadInput, AnyDamagedByteGivesAReportOrARefusal) {
   flight::ChunkBuilder builder{flight::make_schema()};
-  encode_setup(builder, {}, {});
+  encode_setup(builder, {{}, "1.2"});
   encode_collection(builder, concurrent_collection(1));
   encode_allocation(builder, {"Node", 24, 4096, 4096}, Clock::now(), 4096);
   const std::string intact = builder.finish();

@@ -43,7 +43,7 @@ TEST_F(Jdk, PrintsEveryEventOfOurs) {
 }
 
 TEST_F(Jdk, AgreesOnARecordingThatReachedItsCap) {
-  FlightRecorder recorder{{}, {}};
+  FlightRecorder recorder{{}, "1.2"};
   recorder.start(path("run.jfr"), {}, 200 * KiB);
   for (std::uint64_t id = 0; id < 3000; ++id) {
     recorder.on_collection(paused_collection(id, Duration{1000 + id}));

@@ -120,17 +120,12 @@ TEST(Page, ThinsALongSeriesButKeepsItsSpike) {
 using ReportCommand = WithFiles;
 
 TEST_F(ReportCommand, SummarisesEachCollectionName) {
-  RecordedEnvironment one_cpu;
-  one_cpu.collector_is_automatic = true;
-  record(
-      "serial.jfr",
-      [](EventSink& sink) {
-        sink.on_collection(paused_collection(0, 10ms));
-        sink.on_collection(paused_collection(1, 20ms));
-        sink.on_collection(paused_collection(2, 70ms, "SerialOld"));
-        sink.on_allocation({"Node", 24, 16 * KiB, 2 * GiB});
-      },
-      {}, one_cpu);
+  record("serial.jfr", [](EventSink& sink) {
+    sink.on_collection(paused_collection(0, 10ms));
+    sink.on_collection(paused_collection(1, 20ms));
+    sink.on_collection(paused_collection(2, 70ms, "SerialOld"));
+    sink.on_allocation({"Node", 24, 16 * KiB, 2 * GiB});
+  });
 
   const Outcome outcome = run({TENURE_COMMAND, "report", "serial.jfr"});
   EXPECT_EQ(outcome.status, 0);

@@ -35,8 +35,8 @@ Path WithFiles::write(std::string_view name, std::string_view bytes) const {
 }
 
 Path WithFiles::record(std::string_view name, const std::function<void(EventSink&)>& emit,
-                       const Plan& plan, const RecordedEnvironment& environment) const {
-  FlightRecorder recorder{plan, environment};
+                       const Plan& plan) const {
+  FlightRecorder recorder{plan, "1.2"};
   recorder.start(path(name), {}, 0);
   emit(recorder);
   return path(name);

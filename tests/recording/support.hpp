@@ -38,7 +38,7 @@ class WithFiles : public testing::Test {
   Path write(std::string_view name, std::string_view bytes) const;
   /// A finished recording of whatever `emit` sends.
   Path record(std::string_view name, const std::function<void(EventSink&)>& emit,
-              const Plan& plan = {}, const RecordedEnvironment& environment = {}) const;
+              const Plan& plan = {}) const;
   /// Runs a program in the folder.
   [[nodiscard]] Outcome run(const std::vector<std::string>& words) const;
   [[nodiscard]] bool is_installed(const std::string& program) const;

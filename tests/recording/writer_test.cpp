@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <system_error>
 #include <thread>
@@ -38,7 +39,7 @@ class Writer : public WithFiles {
   void expect_whole_file() const { EXPECT_THAT(tool::Recording::open(file).warnings(), IsEmpty()); }
 
   const Path file = path("run.jfr");
-  FlightRecorder recorder{{}, {}};
+  FlightRecorder recorder{{}, "1.2"};
   std::uint64_t next_id = 0;
 };
 
@@ -83,16 +84,23 @@ TEST_F(Writer, RecordsTheSetup) {
   plan.min_heap_bytes = 100;
   plan.max_heap_bytes = 900;
   plan.parallel_workers = 4;
-  record("run.jfr", [](EventSink&) {}, plan, {"1.2", "heap=1g", true, 2, 8000, 2000, "cgroupv2"});
+  plan.cpus = 2;
+  plan.memory_bytes = 2000;
+  plan.environment.machine_memory.amount = 8000;
+  plan.environment.memory_group.version = CgroupVersion::v2;
+  plan.given.collector = CollectorKind::regional;
+  record(
+      "run.jfr", [](EventSink&) {}, plan);
   EXPECT_EQ(rows("oldCollector, parallelGCThreads, pauseTarget", "jdk.GCConfiguration"),
             "G1Old,4,200000000");
   EXPECT_EQ(rows("minSize, maxSize, objectAlignment", "jdk.GCHeapConfiguration"), "100,900,8");
   EXPECT_EQ(rows("containerType, effectiveCpuCount, memoryLimit, hostTotalMemory",
                  "jdk.ContainerConfiguration"),
             "cgroupv2,2,2000,8000");
-  EXPECT_EQ(rows("jvmVersion, jvmArguments", "jdk.JVMInformation"), "Tenure 1.2,heap=1g");
+  EXPECT_EQ(rows("jvmVersion, jvmArguments", "jdk.JVMInformation"),
+            "Tenure 1.2,'--collector=regional");
   EXPECT_EQ(rows("collector, automatic, areaPreferredSize", "tenure.Configuration"),
-            "regional,1,16384");
+            "regional,0,16384");
 }
 
 TEST_F(Writer, RecordsOnlyBetweenStartAndStop) {
@@ -247,7 +255,7 @@ TEST(ChunkQueue, CountsWhatItDropsWhileTheWriterIsStuck) {
 }
 
 TEST(AllocationSampler, HoldsItsRateAndKeepsEachSizesShare) {
-  constexpr std::size_t sizes[] = {4 * KiB, 16 * KiB, 16 * KiB, 4 * KiB, 600 * KiB};
+  constexpr std::array sizes{4 * KiB, 16 * KiB, 16 * KiB, 4 * KiB, 600 * KiB};
   constexpr int rounds = 100'000;  // In 50 s.
   flight::AllocationSampler sampler;
   Instant now{};

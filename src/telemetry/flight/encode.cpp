@@ -1,8 +1,13 @@
 #include "telemetry/flight/encode.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "config/table.hpp"
 
 namespace tenure::flight {
 namespace {
@@ -10,54 +15,70 @@ namespace {
 constexpr Duration not_available = Duration::min();
 constexpr std::int64_t unlimited = -1;
 
-struct CollectorNames {
-  std::string_view option;
-  std::string_view young;
-  std::string_view old;
-};
-
-CollectorNames names_of(CollectorKind kind) {
+std::pair<std::string_view, std::string_view> young_and_old_names(CollectorKind kind) {
   switch (kind) {
-    case CollectorKind::serial: return {"serial", "DefNew", "SerialOld"};
-    case CollectorKind::parallel: return {"parallel", "ParallelScavenge", "ParallelOld"};
-    case CollectorKind::regional: return {"regional", "G1New", "G1Old"};
+    case CollectorKind::serial: return {"DefNew", "SerialOld"};
+    case CollectorKind::parallel: return {"ParallelScavenge", "ParallelOld"};
+    case CollectorKind::regional: return {"G1New", "G1Old"};
     case CollectorKind::concurrent: break;
   }
-  return {"concurrent", "ZGC Minor", "ZGC Major"};
+  return {"ZGC Minor", "ZGC Major"};
 }
 
-void encode_collector_setup(ChunkBuilder& chunk, const Plan& plan) {
-  const CollectorNames names = names_of(plan.collector);
+std::string spell_out(const Options& options) {
+  std::vector<std::string> words;
+  for (const Option& option : option_table()) {
+    if (const auto value = option.field.show(options)) {
+      words.push_back(fmt::format("--{}={}", option.name, *value));
+    }
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+void encode_collector(ChunkBuilder& chunk, const Plan& plan) {
+  const auto [young, old] = young_and_old_names(plan.collector);
+  const bool is_serial = plan.collector == CollectorKind::serial;
   const bool is_regional = plan.collector == CollectorKind::regional;
   const bool is_concurrent = plan.collector == CollectorKind::concurrent;
-  const unsigned pause_threads =
-      plan.collector == CollectorKind::serial ? 0 : plan.parallel_workers;
-  const unsigned concurrent_threads = is_regional || is_concurrent ? plan.concurrent_workers : 0;
-  constexpr bool explicit_collections_disabled = false;
-  constexpr unsigned no_time_ratio = 0;
-  chunk.add(TypeId::gc_configuration, chunk.start(), chunk.text(TypeId::gc_name, names.young),
-            chunk.text(TypeId::gc_name, names.old), pause_threads, concurrent_threads,
-            /*usesDynamicGCThreads=*/is_concurrent, /*isExplicitGCConcurrent=*/is_concurrent,
-            explicit_collections_disabled, is_regional ? plan.pause_goal : not_available,
-            no_time_ratio);
+  chunk.add(TypeId::gc_configuration, chunk.start(), chunk.text(TypeId::gc_name, young),
+            chunk.text(TypeId::gc_name, old), is_serial ? 0 : plan.parallel_workers,
+            is_regional || is_concurrent ? plan.concurrent_workers : 0, plan.adapts_workers,
+            /*isExplicitGCConcurrent=*/is_concurrent, /*isExplicitGCDisabled=*/false,
+            is_regional ? plan.pause_goal : not_available, /*gcTimeRatio=*/0);
+}
+
+void encode_container(ChunkBuilder& chunk, const Plan& plan) {
+  const CgroupVersion version = plan.environment.memory_group.version;
+  const std::string_view type = version == CgroupVersion::v1   ? "cgroupv1"
+                                : version == CgroupVersion::v2 ? "cgroupv2"
+                                                               : "none";
+  const std::size_t host_bytes = plan.environment.machine_memory.amount;
+  const bool is_limited = plan.memory_bytes < host_bytes;
+  chunk.add(TypeId::container_configuration, chunk.start(), type, plan.cpus,
+            is_limited ? static_cast<std::int64_t>(plan.memory_bytes) : unlimited, host_bytes);
 }
 
 }  // namespace
 
-void encode_setup(ChunkBuilder& chunk, const Plan& plan, const RecordedEnvironment& environment) {
+Setup::Setup(Plan heaps_plan, std::string_view library_version)
+    : plan{std::move(heaps_plan)},
+      version{fmt::format("Tenure {}", library_version)},
+      options{spell_out(plan.given)} {}
+
+void encode_setup(ChunkBuilder& chunk, const Setup& setup) {
+  const Plan& plan = setup.plan;
   const Instant now = chunk.start();
-  const auto heap_start = std::chrono::floor<std::chrono::milliseconds>(environment.heap_start);
-  chunk.add(TypeId::runtime_information, now, "Tenure", "Tenure " + environment.version,
-            environment.options, heap_start.time_since_epoch().count(), getpid());
-  encode_collector_setup(chunk, plan);
+  const auto heap_start = std::chrono::floor<std::chrono::milliseconds>(setup.heap_start);
+  const bool is_automatic = !plan.given.collector && !plan.given.goal;
+  chunk.add(TypeId::runtime_information, now, "Tenure", setup.version, setup.options,
+            heap_start.time_since_epoch().count(), getpid());
+  encode_collector(chunk, plan);
   chunk.add(TypeId::heap_configuration, now, plan.min_heap_bytes, plan.max_heap_bytes,
             plan.min_heap_bytes, /*usesCompressedOops=*/false, word_bytes);
-  const auto& limit = environment.memory_limit_bytes;
-  chunk.add(TypeId::container_configuration, now, environment.container_type, environment.cpus,
-            limit ? static_cast<std::int64_t>(*limit) : unlimited, environment.host_memory_bytes);
-  chunk.add(TypeId::tenure_configuration, now, names_of(plan.collector).option,
-            environment.collector_is_automatic, environment.cpus, plan.areas.min,
-            plan.areas.preferred, plan.areas.waste_limit, plan.areas.adaptive);
+  encode_container(chunk, plan);
+  chunk.add(TypeId::tenure_configuration, now, collector_name(plan.collector), is_automatic,
+            plan.cpus, plan.areas.min, plan.areas.preferred, plan.areas.waste_limit,
+            plan.areas.adaptive);
 }
 
 void encode_collection(ChunkBuilder& chunk, const CollectionEvent& event) {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <exception>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 #include "base/report.hpp"
@@ -20,9 +19,6 @@ constexpr std::size_t chunks_in_cap = 8;
 
 }  // namespace
 
-FlightRecorder::FlightRecorder(const Plan& plan, RecordedEnvironment environment)
-    : plan_{plan}, environment_{std::move(environment)} {}
-
 void FlightRecorder::start(const std::string& path, std::optional<Duration> duration,
                            std::size_t max_bytes) {
   const std::lock_guard control{control_mutex_};
@@ -34,9 +30,8 @@ void FlightRecorder::start(const std::string& path, std::optional<Duration> dura
   file_.emplace(path, cap);
   {
     const std::lock_guard lock{queue_mutex_};
-    queue_.emplace(chunk_bytes, [this](flight::ChunkBuilder& chunk) {
-      flight::encode_setup(chunk, plan_, environment_);
-    });
+    queue_.emplace(chunk_bytes,
+                   [this](flight::ChunkBuilder& chunk) { flight::encode_setup(chunk, setup_); });
     sampler_.restart(Clock::now());
   }
   writers_process_ = getpid();

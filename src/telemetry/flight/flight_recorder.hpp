@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "config/plan.hpp"
 #include "platform/threads.hpp"
@@ -27,7 +28,8 @@ class FlightRecorder final : public EventSink {
   /// A cap must hold several chunks. A smaller one is raised to this.
   static constexpr std::size_t smallest_cap_bytes = 64 * KiB;
 
-  FlightRecorder(const Plan& plan, RecordedEnvironment environment);
+  /// `version` is the library's, such as "1.2.0".
+  FlightRecorder(const Plan& plan, std::string_view version) : setup_{plan, version} {}
   ~FlightRecorder() override { stop(); }
 
   /// Ends any earlier recording, and overwrites `path`. The file keeps the newest events within
@@ -52,8 +54,7 @@ class FlightRecorder final : public EventSink {
   void flush(bool even_if_idle);
   void end_recording();
 
-  const Plan plan_;
-  const RecordedEnvironment environment_;
+  const flight::Setup setup_;
 
   std::mutex control_mutex_;  ///< Orders start(), stop() and forks. Taken before `queue_mutex_`.
   gc::Thread writer_;
