@@ -12,6 +12,8 @@
 namespace tenure::test {
 namespace {
 
+using testing::ContainsRegex;
+
 class Jdk : public WithFiles {
  protected:
   void SetUp() override {
@@ -52,12 +54,38 @@ TEST_F(Jdk, AgreesOnARecordingThatReachedItsCap) {
   EXPECT_EQ(totals_by_jfr(path("run.jfr")), select(path("run.jfr"), collection_totals));
 }
 
-TEST_F(Jdk, ViewsOurCollections) {
-  if (run({"jfr", "help", "view"}).status != 0) GTEST_SKIP() << "jfr view needs JDK 21 or later";
-  const Outcome outcome =
-      run({"jfr", "view", "--width", "160", "gc", record("run.jfr", emit_every_event)});
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("0 +(G1New|Young).* 48.0 MB +16.0 MB +5.00 ms"));
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("1 +(G1Old|Old).* 48.0 MB +16.0 MB +2.00 ms"));
+class JfrView : public WithFiles {
+ protected:
+  void SetUp() override {
+    if (run({"jfr", "help", "view"}).status != 0) GTEST_SKIP() << "needs JDK 21 or later on PATH";
+  }
+
+  [[nodiscard]] std::string view(const char* name) const {
+    return run({"jfr", "view", "--width", "160", name, "run.jfr"}).out;
+  }
+};
+
+TEST_F(JfrView, ShowsOurCollectionsAndSetup) {
+  record("run.jfr", emit_every_event);
+  const std::string collections = view("gc");
+  EXPECT_THAT(collections, ContainsRegex("0 +(G1New|Young).* 48.0 MB +16.0 MB +5.00 ms"));
+  EXPECT_THAT(collections, ContainsRegex("1 +(G1Old|Old).* 48.0 MB +16.0 MB +2.00 ms"));
+  EXPECT_THAT(view("gc-configuration"), HasSubstr("Young GC: DefNew"));
+  EXPECT_THAT(view("heap-configuration"), HasSubstr("maxSize"));
+  EXPECT_THAT(view("container-configuration"), HasSubstr("effectiveCpuCount: 1"));
+}
+
+TEST_F(JfrView, CountsATypeOnceAcrossChunks) {
+  flight::ChunkQueue queue{MiB, [](flight::ChunkBuilder&) {}};
+  std::string file;
+  for (const char* type : {"Node", "Leaf", "Node", "Node"}) {
+    queue.add([&](flight::ChunkBuilder& chunk) {
+      encode_allocation(chunk, {type, 24, 4096, 4096}, Clock::now(), 4096);
+    });
+    file += queue.take(false).at(0);
+  }
+  write("run.jfr", file);
+  EXPECT_THAT(view("allocation-by-class"), ContainsRegex("Node +75.00%"));
 }
 
 class JvmRecording : public Jdk, public testing::WithParamInterface<const char*> {};

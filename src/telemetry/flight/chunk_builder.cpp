@@ -25,6 +25,7 @@ Key ChunkBuilder::intern(TypeId type, std::string_view identity, Encode encode) 
   encode(entry.put(key));
   pool.entries.raw(entry.view());
   ++pool.count;
+  constant_bytes_ += entry.size();
   pool.keys.emplace(identity, key);
   return key;
 }
@@ -41,16 +42,9 @@ Key ChunkBuilder::class_named(std::string_view name) {
 
 Key ChunkBuilder::this_thread() {
   const pid_t id = gettid();
-  return intern(TypeId::thread, std::to_string(id), [&](Bytes& entry) {
-    const std::string name = gc::thread_name(pthread_self());
-    entry.put(name, id, name, id);
-  });
-}
-
-std::size_t ChunkBuilder::size() const {
-  std::size_t total = events_.size();
-  for (const auto& [type, pool] : pools_) total += pool.entries.size();
-  return total;
+  const std::string name = gc::thread_name(pthread_self());
+  return intern(TypeId::thread, std::to_string(id) + ' ' + name,
+                [&](Bytes& entry) { entry.put(name, id, name, id); });
 }
 
 Bytes ChunkBuilder::constants_record() const {
@@ -69,7 +63,7 @@ Bytes ChunkBuilder::constants_record() const {
       .as_record();
 }
 
-std::string ChunkBuilder::finish() {
+std::string ChunkBuilder::finish(std::size_t kept_bytes) {
   const Instant end = Clock::now();
   const Bytes constants = constants_record();
   const std::size_t constants_offset = header_bytes + metadata_.size();
@@ -89,8 +83,11 @@ std::string ChunkBuilder::finish() {
   chunk.raw(metadata_.view()).raw(constants.view()).raw(events_.view());
 
   start_ = end;
-  pools_.clear();
   events_ = {};
+  if (constant_bytes_ > kept_bytes) {
+    pools_.clear();
+    constant_bytes_ = 0;
+  }
   return std::move(chunk).release();
 }
 

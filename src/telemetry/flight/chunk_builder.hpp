@@ -13,13 +13,14 @@
 
 namespace tenure::flight {
 
-/// Stands for a constant in the events of one chunk.
+/// Stands for a constant. Valid until the chunk is finished.
 enum class Key : std::uint64_t {};
 
 /// Builds chunks one after another. Each is a whole recording, with its own types and constants.
 ///
-/// Invariant fresh-keys: no key is given out twice, because the JDK's reader lets a key keep the
-/// value that it had in the previous chunk.
+/// Invariant one-meaning: a key never stands for two values, because the JDK's reader lets a key
+/// keep the value that it had in the previous chunk. Its views count two keys as two classes or
+/// threads, so constants carry over from chunk to chunk until there are too many.
 class ChunkBuilder {
  public:
   explicit ChunkBuilder(std::span<const TypeSchema> types);
@@ -36,11 +37,10 @@ class ChunkBuilder {
   [[nodiscard]] Key this_thread();
 
   [[nodiscard]] Instant start() const { return start_; }
-  /// Of the events and constants so far.
-  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::size_t size() const { return events_.size() + constant_bytes_; }
 
-  /// Returns the chunk, and begins the next one.
-  [[nodiscard]] std::string finish();
+  /// Returns the chunk, and begins the next one. Constants carry over if they fit in `kept_bytes`.
+  [[nodiscard]] std::string finish(std::size_t kept_bytes = 0);
 
  private:
   struct Pool {
@@ -60,6 +60,7 @@ class ChunkBuilder {
       std::chrono::system_clock::now().time_since_epoch() - start_.time_since_epoch();
   std::uint64_t keys_given_ = 0;
   std::map<TypeId, Pool> pools_;
+  std::size_t constant_bytes_ = 0;
   Bytes events_;
 };
 

@@ -1,5 +1,6 @@
 #include "telemetry/flight/chunk_queue.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tenure::flight {
@@ -15,7 +16,7 @@ std::vector<std::string> ChunkQueue::take(bool even_if_idle) {
 void ChunkQueue::finish_chunk() {
   preface_(builder_);
   if (lost_events_ > 0) builder_.add(TypeId::data_loss, Clock::now(), lost_events_);
-  full_chunks_.push_back(builder_.finish());
+  full_chunks_.push_back(builder_.finish(std::min(max_repeated_bytes, chunk_bytes_ / 2)));
   lost_events_ = 0;
   has_events_ = false;
 }

@@ -42,6 +42,7 @@ class ChunkQueue {
 
  private:
   static constexpr std::size_t max_queued_bytes = 16 * MiB;
+  static constexpr std::size_t max_repeated_bytes = 32 * KiB;
 
   void finish_chunk();
 

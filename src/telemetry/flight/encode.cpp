@@ -12,6 +12,7 @@
 namespace tenure::flight {
 namespace {
 
+// `jfr view` refuses an event that lacks a field, even one that only a JVM can fill.
 constexpr Duration not_available = Duration::min();
 constexpr std::int64_t unlimited = -1;
 
@@ -55,7 +56,9 @@ void encode_container(ChunkBuilder& chunk, const Plan& plan) {
   const std::size_t host_bytes = plan.environment.machine_memory.amount;
   const bool is_limited = plan.memory_bytes < host_bytes;
   chunk.add(TypeId::container_configuration, chunk.start(), type, plan.cpus,
-            is_limited ? static_cast<std::int64_t>(plan.memory_bytes) : unlimited, host_bytes);
+            is_limited ? static_cast<std::int64_t>(plan.memory_bytes) : unlimited, host_bytes,
+            not_available, not_available, not_available, not_available, not_available,
+            not_available);
 }
 
 }  // namespace
@@ -71,10 +74,11 @@ void encode_setup(ChunkBuilder& chunk, const Setup& setup) {
   const auto heap_start = std::chrono::floor<std::chrono::milliseconds>(setup.heap_start);
   const bool is_automatic = !plan.given.collector && !plan.given.goal;
   chunk.add(TypeId::runtime_information, now, "Tenure", setup.version, setup.options,
-            heap_start.time_since_epoch().count(), getpid());
+            /*javaArguments=*/"", heap_start.time_since_epoch().count(), getpid());
   encode_collector(chunk, plan);
   chunk.add(TypeId::heap_configuration, now, plan.min_heap_bytes, plan.max_heap_bytes,
-            plan.min_heap_bytes, /*usesCompressedOops=*/false, word_bytes);
+            plan.min_heap_bytes, /*usesCompressedOops=*/false, /*compressedOopsMode=*/"",
+            word_bytes);
   encode_container(chunk, plan);
   chunk.add(TypeId::tenure_configuration, now, collector_name(plan.collector), is_automatic,
             plan.cpus, plan.areas.min, plan.areas.preferred, plan.areas.waste_limit,
