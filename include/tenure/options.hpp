@@ -121,7 +121,7 @@ struct OptionInfo {
 /// Reads `200ms`, `1.5s` or `2 min`. Throws `OptionError`.
 [[nodiscard]] TENURE_API std::chrono::nanoseconds parse_duration(std::string_view text);
 
-/// Such as "512 MiB" or "1.75 GiB", rounded to two decimals.
+/// Such as "2 GiB" or "1792 MiB"; rounded, as in "23.54 GiB", where that would be long.
 [[nodiscard]] TENURE_API std::string format_size(std::size_t bytes);
 /// Such as "200 ms" or "10 s".
 [[nodiscard]] TENURE_API std::string format_duration(std::chrono::nanoseconds duration);

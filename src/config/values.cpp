@@ -11,8 +11,6 @@
 namespace tenure {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// One unit of measure. Its first spelling is the one that is printed.
 struct Unit {
   double factor;
@@ -63,11 +61,18 @@ double parse_quantity(std::string_view text, std::span<const Unit> units,
   return number * *factor;
 }
 
+// Prefers a short whole number, since 1791 MiB and 1792 MiB would both round to 1.75 GiB.
 std::string format_quantity(double amount, std::span<const Unit> units) {
   const Unit* largest = units.data();
-  for (const Unit& unit : units) largest = unit.factor <= amount ? &unit : largest;
-  return fmt::format("{} {}", std::round(amount / largest->factor * 100) / 100,
-                     cut(largest->spellings, " ").first);
+  const Unit* whole = nullptr;
+  for (const Unit& unit : units) {
+    if (unit.factor > amount) break;
+    largest = &unit;
+    if (std::fmod(amount, unit.factor) == 0 && amount / unit.factor < 100'000) whole = &unit;
+  }
+  const Unit& unit = whole != nullptr ? *whole : *largest;
+  return fmt::format("{} {}", std::round(amount / unit.factor * 100) / 100,
+                     cut(unit.spellings, " ").first);
 }
 
 Duration parse_time(std::string_view text, std::optional<double> bare_factor) {

@@ -32,6 +32,31 @@ std::string_view without_outer_quotes(std::string_view text) {
   return is_wrapped ? text.substr(1, text.size() - 2) : text;
 }
 
+bool is_unit_of(std::string_view word, std::string_view previous) {
+  const std::string_view number = previous.substr(previous.rfind('=') + 1);
+  const auto is_letter = [](char letter) {
+    return to_lower(letter) >= 'a' && to_lower(letter) <= 'z';
+  };
+  return !number.empty() && number.find_first_not_of("0123456789.") == std::string_view::npos &&
+         std::ranges::all_of(word, is_letter);
+}
+
+// Mends the spaces that people type inside one option: "--heap = 1 GB", "--log=gc, phases".
+std::vector<std::string> rejoin(const std::vector<std::string>& pieces) {
+  std::vector<std::string> words;
+  for (const std::string& piece : pieces) {
+    const bool may_continue = !words.empty() && !piece.starts_with('-');
+    if (may_continue && (piece.starts_with('=') || words.back().ends_with('='))) {
+      words.back() += piece;
+    } else if (may_continue && (words.back().ends_with(',') || is_unit_of(piece, words.back()))) {
+      words.back().append(" ").append(piece);
+    } else {
+      words.push_back(piece);
+    }
+  }
+  return words;
+}
+
 // Levenshtein's distance, in any letter case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -79,7 +104,7 @@ std::vector<std::string> split_words(std::string_view text) {
       text.remove_prefix(1);
     }
   }
-  return words;
+  return rejoin(words);
 }
 
 std::optional<std::string> nearest_flag(std::string_view word, std::span<const std::string> flags) {

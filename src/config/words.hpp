@@ -8,7 +8,8 @@
 
 namespace tenure {
 
-/// Splits text at white space, except inside single or double quotes. Throws `OptionError`.
+/// Splits text at white space, except inside quotes or plainly inside one option. Throws
+/// `OptionError`.
 [[nodiscard]] std::vector<std::string> split_words(std::string_view text);
 
 /// The flag that `word` most likely meant, unless none comes close. `word` may hold a value.

@@ -110,6 +110,15 @@ void tighten(std::optional<Limit<Amount>>& limit, std::optional<Amount> amount,
   if (amount && (!limit || *amount < limit->amount)) limit = {*amount, file};
 }
 
+// Only v1 tells of limits above the mount. One group's figure covers all its ancestors.
+void tighten_by_hidden_ancestors(std::optional<Limit<std::size_t>>& limit, const Cgroup& group) {
+  for (const std::string& directory : group.directories) {
+    const std::string file = directory + "/memory.stat";
+    const auto amount = to_positive(value_of("hierarchical_memory_limit ", read_small_file(file)));
+    if (amount) return tighten(limit, amount, file);
+  }
+}
+
 }  // namespace
 
 Cgroup locate_cgroup(std::string_view controller, const CgroupTables& tables,
@@ -117,12 +126,16 @@ Cgroup locate_cgroup(std::string_view controller, const CgroupTables& tables,
   const auto [version, path] = find_membership(controller, tables.memberships);
   Cgroup group{version, {}};
   if (version == CgroupVersion::none) return group;
+  std::pair<std::size_t, bool> best_rank;
   for (const Mount& mount : find_mounts(controller, version, tables.mounts)) {
-    // Of several mounts, the one with the shortest root shows the most ancestors.
     const std::optional<Components> steps = descend(mount.root, path);
-    if (steps && steps->size() >= group.directories.size()) {
-      group.directories = directories_along(sysroot + mount.point, *steps);
-    }
+    if (!steps) continue;
+    // Of several mounts, the one with the shortest root shows the most ancestors. Among equals,
+    // the usual place is the least likely to be covered or closed to the process.
+    const std::pair rank{steps->size() + 1, mount.point.starts_with("/sys/fs/cgroup")};
+    if (rank <= best_rank) continue;
+    best_rank = rank;
+    group.directories = directories_along(sysroot + mount.point, *steps);
   }
   return group;
 }
@@ -153,12 +166,7 @@ std::optional<Limit<std::size_t>> read_memory_limit(const Cgroup& group,
     const std::string file = directory + (is_v1 ? "/memory.limit_in_bytes" : "/memory.max");
     tighten(limit, to_positive(read_small_file(file)), file);
   }
-  if (is_v1 && !group.directories.empty()) {
-    // Only this line tells of a limit on an ancestor that is not mounted.
-    const std::string file = group.directories.front() + "/memory.stat";
-    const std::string text = read_small_file(file);
-    tighten(limit, to_positive(value_of("hierarchical_memory_limit ", text)), file);
-  }
+  if (is_v1) tighten_by_hidden_ancestors(limit, group);
   // Every spelling of "unlimited" is more than the machine has.
   if (limit && limit->amount >= machine_bytes) return std::nullopt;
   return limit;

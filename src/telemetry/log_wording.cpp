@@ -24,6 +24,7 @@ void say(LogLines& lines, Channel channel, fmt::format_string<const Values&...> 
 }
 
 double in_ms(Duration duration) { return 1000 * Seconds{duration}.count(); }
+double in_mib(std::size_t bytes) { return share(bytes, MiB); }
 
 std::string_view name_of(Scope scope) {
   switch (scope) {
@@ -54,9 +55,9 @@ class TenureWording final : public LogWording {
     const bool is_concurrent = !std::ranges::all_of(event.phases, &Phase::paused);
     const std::string span =
         is_concurrent ? fmt::format(" in {:.3f} ms", in_ms(event.end - event.start)) : "";
-    say(lines, memory, "GC({}) {} ({}) {} -> {} of {}, paused {:.3f} ms{}", event.id,
-        name_of(event.scope), event.cause, format_size(event.before.used_bytes),
-        format_size(event.after.used_bytes), format_size(event.after.capacity_bytes),
+    say(lines, memory, "GC({}) {} ({}) {:.1f} -> {:.1f} of {:.1f} MiB, paused {:.3f} ms{}",
+        event.id, name_of(event.scope), event.cause, in_mib(event.before.used_bytes),
+        in_mib(event.after.used_bytes), in_mib(event.after.capacity_bytes),
         in_ms(event.sum_of_pauses()), span);
   }
 
@@ -65,16 +66,16 @@ class TenureWording final : public LogWording {
       say(lines, gcpause, "GC({})   {}: {:.3f} ms, {}", event.id, phase.name, in_ms(phase.duration),
           phase.paused ? "paused" : "concurrent");
     }
-    say(lines, gcpause, "GC({})   Traced {} objects, copied {}, promoted {}, CPU {:.3f} ms",
-        event.id, event.work.traced_objects, format_size(event.work.copied_bytes),
-        format_size(event.work.promoted_bytes), in_ms(event.cpu.user + event.cpu.system));
+    say(lines, gcpause, "GC({})   Traced {} objects, copied {} KiB, promoted {} KiB, CPU {:.3f} ms",
+        event.id, event.work.traced_objects, event.work.copied_bytes / KiB,
+        event.work.promoted_bytes / KiB, in_ms(event.cpu.user + event.cpu.system));
   }
 
   void describe_area_use(const CollectionEvent& event, LogLines& lines) const override {
     const AreaCounts& areas = event.areas;
-    say(lines, memdbg, "GC({})   Areas: {} refills, {} wasted, {} allocations outside ({})",
-        event.id, areas.refills, format_size(areas.wasted_bytes), areas.outside_allocations,
-        format_size(areas.outside_bytes));
+    say(lines, memdbg,
+        "GC({})   Areas: {} refills, {} bytes wasted, {} allocations outside ({} bytes)", event.id,
+        areas.refills, areas.wasted_bytes, areas.outside_allocations, areas.outside_bytes);
   }
 
   void describe_stall(const StallEvent& event, LogLines& lines) const override {
