@@ -2,6 +2,7 @@
 #ifndef TENURE_TENURE_H
 #define TENURE_TENURE_H
 
+#include <tenure/c/containers.h>
 #include <tenure/c/heap.h>
 #include <tenure/c/inspection.h>
 #include <tenure/c/lifetime.h>
@@ -9,5 +10,6 @@
 #include <tenure/c/roots.h>
 #include <tenure/c/status.h>
 #include <tenure/c/threads.h>
+#include <tenure/c/weak_tables.h>
 
 #endif

@@ -3,12 +3,16 @@
 
 #include <tenure/cpp/array.hpp>
 #include <tenure/cpp/errors.hpp>
+#include <tenure/cpp/hash_map.hpp>
 #include <tenure/cpp/heap.hpp>
 #include <tenure/cpp/layout.hpp>
 #include <tenure/cpp/lifetime.hpp>
 #include <tenure/cpp/make.hpp>
 #include <tenure/cpp/roots.hpp>
 #include <tenure/cpp/slots.hpp>
+#include <tenure/cpp/string.hpp>
 #include <tenure/cpp/threads.hpp>
+#include <tenure/cpp/vector.hpp>
+#include <tenure/cpp/weak_tables.hpp>
 #include <tenure/explain.hpp>
 #include <tenure/options.hpp>

@@ -43,6 +43,8 @@ class Ephemeron {
   [[nodiscard]] Key* key() const noexcept {
     return static_cast<Key*>(tenure_ephemeron_key(handle()));
   }
+  /// Whether the key has died. Unlike `key()`, it never keeps the key alive.
+  [[nodiscard]] bool empty() const noexcept { return key() == nullptr; }
   /// The value, or null once the key has died.
   [[nodiscard]] Value value() const noexcept {
     return Value::from_bits(tenure_ephemeron_value(handle()));
