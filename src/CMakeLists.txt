@@ -11,6 +11,8 @@ target_sources(tenure PRIVATE ${sources})
 target_include_directories(tenure
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(api/heap.cpp PROPERTIES
+  COMPILE_DEFINITIONS TENURE_VERSION="${PROJECT_VERSION}")
 set(dependencies fmt::fmt Threads::Threads numa)
 target_link_libraries(tenure PRIVATE ${dependencies})
 

@@ -57,13 +57,17 @@ tenure_status collect(tenure_heap* heap, Effort effort) {
 }  // namespace
 
 tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double address_factor)
-    : Runtime{plan, topology, address_factor} {
+    : Runtime{plan, topology, address_factor}, recorder{plan, TENURE_VERSION} {
   set_collector(make_collector(*this));
 }
 
 tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
   std::unique_ptr<tenure_heap> heap = reserve(plan, topology);
   heap->events().add(heap->log.emplace(plan));
+  heap->events().add(heap->recorder);
+  if (const auto& recording = plan.recording) {
+    heap->recorder.start(recording->file, recording->duration, recording->max_bytes.value_or(0));
+  }
   attach(*heap);
   return heap.release();
 }
@@ -112,8 +116,18 @@ tenure_status tenure_adjust_external_bytes(std::ptrdiff_t change) {
   });
 }
 
-tenure_status tenure_start_recording(tenure_heap*, const char*) { return TENURE_SYSTEM_ERROR; }
-tenure_status tenure_stop_recording(tenure_heap*) { return TENURE_SYSTEM_ERROR; }
+tenure_status tenure_start_recording(tenure_heap* heap, const char* path) {
+  return guarded([&] {
+    require(path != nullptr, "a recording needs a path");
+    const std::string file = path;  // It may lie in the heap.
+    const std::size_t cap = heap->plan().given.record_max_size.value_or(0);
+    blocking([&] { heap->recorder.start(file, std::nullopt, cap); });
+  });
+}
+
+tenure_status tenure_stop_recording(tenure_heap* heap) {
+  return guarded([&] { blocking([&] { heap->recorder.stop(); }); });
+}
 
 pid_t tenure_fork() {
   pid_t child = -1;

@@ -5,6 +5,7 @@
 #include <tenure/c/heap.h>
 
 #include "runtime/runtime.hpp"
+#include "telemetry/flight/flight_recorder.hpp"
 #include "telemetry/log.hpp"
 
 /// A runtime, with its collector and the sinks for its events.
@@ -17,4 +18,5 @@ struct tenure_heap : tenure::gc::Runtime {
               double address_factor);
 
   std::optional<tenure::LogSink> log;
+  tenure::FlightRecorder recorder;
 };
