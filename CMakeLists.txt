@@ -19,8 +19,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_C_STANDARD 11)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several times faster" ON)
 endif()
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${TENURE_WARNINGS_AS_ERRORS}>:-Werror>)
+
+include(cmake/units.cmake)
 
 add_subdirectory(src)
 if(TENURE_BUILD_TOOL)

@@ -4,15 +4,12 @@ find_package(Threads REQUIRED)
 add_library(tenure)
 add_library(tenure::tenure ALIAS tenure)
 
-# Every source file in a layer's folder belongs to the library.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-target_sources(tenure PRIVATE ${sources})
+tenure_add_folders(tenure base platform config telemetry heap runtime tracing collectors api)
 
 target_include_directories(tenure
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-set_source_files_properties(api/heap.cpp PROPERTIES
-  COMPILE_DEFINITIONS TENURE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tenure PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
 set(dependencies fmt::fmt Threads::Threads numa)
 target_link_libraries(tenure PRIVATE ${dependencies})
 

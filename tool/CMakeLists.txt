@@ -1,18 +1,22 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 3.38 REQUIRED)
+find_package(ZLIB REQUIRED)
 
-# Everything but main(), so that tests can link it. Each folder adds its own sources.
-add_library(tenure-tool STATIC heap_flags.cpp)
+# Everything but the command line, so that tests can link it.
+add_library(tenure-tool STATIC)
+tenure_add_folders(tenure-tool bench experiment explain recording report)
 target_include_directories(tenure-tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tenure-tool PUBLIC tenure CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-add_subdirectory(bench)
-add_subdirectory(experiment)
-add_subdirectory(explain)
-add_subdirectory(recording)
+target_link_libraries(tenure-tool
+  PUBLIC tenure fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE numa SQLite::SQLite3 ZLIB::ZLIB)
 add_subdirectory(report)
 
-add_executable(tenure-command main.cpp)
-set_target_properties(tenure-command PROPERTIES OUTPUT_NAME tenure)
+add_executable(tenure-command)
+tenure_add_folders(tenure-command commands)
 target_compile_definitions(tenure-command PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tenure-command PRIVATE tenure-tool)
+# It only reads the command line, and CLI11 is slow to optimise.
+target_compile_options(tenure-command PRIVATE -O0)
+set_target_properties(tenure-command PROPERTIES OUTPUT_NAME tenure)
+target_link_libraries(tenure-command PRIVATE tenure-tool CLI11::CLI11)

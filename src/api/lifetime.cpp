@@ -13,7 +13,7 @@ EphemeronObject ephemeron_at(const void* payload) {
   return EphemeronObject{Object::with_payload(payload)};
 }
 
-tenure_slot* as_slot(Slot slot) { return pointer_at<tenure_slot>(slot.address()); }
+tenure_slot* as_slot(gc::Slot slot) { return pointer_at<tenure_slot>(slot.address()); }
 
 void* make_ephemeron(const Type& type, const void* key, tenure_value value) {
   if (key != nullptr) static_cast<void>(object_argument(key));

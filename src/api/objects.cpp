@@ -17,10 +17,10 @@ void* tenure_detail_allocate_slow(const tenure_type* type, std::size_t length) {
   });
 }
 
-std::uintptr_t tenure_detail_load_slow(const std::uintptr_t* slot) { return load_slow(Slot{slot}); }
+std::uintptr_t tenure_detail_load_slow(const std::uintptr_t* slot) { return load_slow(gc::Slot{slot}); }
 
 void tenure_detail_store_slow(std::uintptr_t* slot, std::uintptr_t old) {
-  store_slow(Slot{slot}, StoredRef{old});
+  store_slow(gc::Slot{slot}, StoredRef{old});
 }
 
 void tenure_detail_poll_slow() {
@@ -47,7 +47,7 @@ std::uintptr_t tenure_tag_of(const void* object) { return Object::with_payload(o
 bool tenure_compare_exchange(tenure_slot* slot, tenure_value* expected, tenure_value desired) {
   Mutator* mutator = Mutator::running();
   TENURE_CHECK(mutator != nullptr, "a thread that is not attached to a heap used compare_exchange");
-  return compare_exchange(*mutator, Slot{slot}, *expected, desired);
+  return compare_exchange(*mutator, gc::Slot{slot}, *expected, desired);
 }
 
 // Colour belongs to the slot, so each word goes through both barriers.

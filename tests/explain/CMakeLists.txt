@@ -7,3 +7,4 @@ add_dependencies(explain-tests tenure-command)
 target_compile_definitions(explain-tests PRIVATE
   TENURE_COMMAND="$<TARGET_FILE:tenure-command>"
   TENURE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(explain-tests PRIVATE -O0)

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "command.hpp"
+#include "bad_input.hpp"
 #include "recording/event_table.hpp"
 #include "recording/recording.hpp"
 #include "report/page.hpp"

@@ -8,3 +8,4 @@ add_dependencies(recording-tests tenure-command)
 target_compile_definitions(recording-tests PRIVATE
   TENURE_COMMAND="$<TARGET_FILE:tenure-command>"
   TENURE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(recording-tests PRIVATE -O0)

@@ -1,4 +1,4 @@
-#include "command.hpp"
+#include "bad_input.hpp"
 #include "crafted.hpp"
 #include "report/page.hpp"
 #include "support.hpp"

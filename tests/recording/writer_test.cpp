@@ -7,7 +7,7 @@
 #include <system_error>
 #include <thread>
 
-#include "command.hpp"
+#include "bad_input.hpp"
 #include "support.hpp"
 
 namespace tenure::test {

@@ -8,3 +8,4 @@ target_link_libraries(tenure-random-program PUBLIC tenure fmt::fmt)
 
 add_executable(tenure-soak main.cpp)
 target_link_libraries(tenure-soak PRIVATE tenure-random-program CLI11::CLI11)
+target_compile_options(tenure-soak PRIVATE -O0)

@@ -7,7 +7,7 @@
 
 #include "bench/hyperalloc/hyperalloc.hpp"
 #include "bench/measure.hpp"
-#include "command.hpp"
+#include "bad_input.hpp"
 #include "experiment/affinity.hpp"
 
 namespace tenure::tool {

@@ -62,7 +62,7 @@ std::string explanation_as_text(const Explanation& explanation) {
                      section("Chosen", explanation.choices) + "\n" +
                      section("Beside a JVM (9 to 26) with no flags", side_by_side(explanation));
   if (explanation.prints_flags) {
-    text += "\n" + section("Options in force", explanation.settings, "--");
+    text.append("\n").append(section("Options in force", explanation.settings, "--"));
   }
   for (const std::string& warning : explanation.warnings) text += "\nWarning: " + warning + ".\n";
   return text;

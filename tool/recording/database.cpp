@@ -5,7 +5,7 @@
 
 #include <new>
 
-#include "command.hpp"
+#include "bad_input.hpp"
 #include "recording/describe.hpp"
 #include "recording/virtual_table.hpp"
 

@@ -9,7 +9,7 @@
 #include <memory>
 #include <utility>
 
-#include "command.hpp"
+#include "bad_input.hpp"
 
 namespace tenure::tool {
 namespace {

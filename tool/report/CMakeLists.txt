@@ -10,7 +10,4 @@ file(READ page.js page_js)
 file(READ ${TENURE_CHART_JS} chart_js)
 string(CONFIGURE "${page_html}" page @ONLY)
 configure_file(page_template.cpp.in page_template.cpp @ONLY)
-
-target_sources(tenure-tool PRIVATE
-  figures.cpp findings.cpp page.cpp profile.cpp report.cpp report_command.cpp summary.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp)
+target_sources(tenure-tool PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp)

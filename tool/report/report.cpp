@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
-#include "command.hpp"
+#include "bad_input.hpp"
 #include "recording/recording.hpp"
 #include "report/page.hpp"
 #include "report/summary.hpp"

@@ -9,6 +9,9 @@
 
 namespace tenure {
 
+template <class T>
+class Root;
+
 /// A slot in a heap object that holds a pointer to the start of another, or null. Threads may race
 /// on one. Reading it is a safepoint. It may also be a local variable, though a `T*` is cheaper.
 template <class T>
@@ -22,6 +25,8 @@ class Ref {
   Ref(const Ref& other) noexcept : Ref{other.get()} {}
   template <class U>
   Ref(const Ref<U>& other) noexcept requires std::convertible_to<U*, T*> : Ref{other.get()} {}
+  template <class U>
+  Ref(const Root<U>& root) noexcept requires std::convertible_to<U*, T*> : Ref{root.get()} {}
   ~Ref() = default;
 
   Ref& operator=(T* object) noexcept {
@@ -33,6 +38,10 @@ class Ref {
   template <class U>
   Ref& operator=(const Ref<U>& other) noexcept requires std::convertible_to<U*, T*> {
     return *this = other.get();
+  }
+  template <class U>
+  Ref& operator=(const Root<U>& root) noexcept requires std::convertible_to<U*, T*> {
+    return *this = root.get();
   }
 
   /// The object. It stays alive and in place while the pointer is on this thread's stack.

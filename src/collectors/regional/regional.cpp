@@ -14,7 +14,7 @@ constexpr std::string_view nothing_to_reclaim =
     "G1 Compaction Pause (marking and mixed pauses freed too little)";
 
 // Mixed pauses end when what is left to gain is this small a share of the free heap.
-constexpr double tolerated_share = 0.02;
+constexpr double negligible_gain = 0.02;
 
 PauseModel::OldPage cost_of(const CandidateSets::Candidate* candidate) {
   return {candidate->page->garbage_bytes(), candidate->page->live_bytes, candidate->objects,
@@ -177,7 +177,7 @@ void RegionalCollector::drop_spent_candidates() {
   std::size_t garbage_bytes = 0;
   for (const auto* candidate : candidates_->remaining())
     garbage_bytes += candidate->page->garbage_bytes();
-  if (garbage_bytes <= scale(pauses_.sizer().room(), tolerated_share)) candidates_.reset();
+  if (garbage_bytes <= scale(pauses_.sizer().room(), negligible_gain)) candidates_.reset();
 }
 
 void RegionalCollector::grant_nursery() {

@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "bench/hyperalloc/worker.hpp"
-#include "command.hpp"
+#include "bad_input.hpp"
 
 namespace tenure::tool {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "commands/commands.hpp"
 #include "report/report.hpp"
 
 namespace tenure::tool {

@@ -2,7 +2,7 @@
 
 #include <tenure/options.hpp>
 
-#include "command.hpp"
+#include "commands/commands.hpp"
 
 namespace tenure::tool {
 

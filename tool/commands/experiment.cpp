@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "bench/print.hpp"
-#include "command.hpp"
+#include "commands/commands.hpp"
 #include "experiment/experiment.hpp"
-#include "number_flag.hpp"
+#include "commands/number_flag.hpp"
 #include "report/report.hpp"
 
 namespace tenure::tool {

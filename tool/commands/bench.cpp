@@ -10,9 +10,9 @@
 #include "bench/print.hpp"
 #include "bench/sleepers.hpp"
 #include "bench/yardstick.hpp"
-#include "command.hpp"
-#include "heap_flags.hpp"
-#include "number_flag.hpp"
+#include "commands/commands.hpp"
+#include "commands/heap_flags.hpp"
+#include "commands/number_flag.hpp"
 
 namespace tenure::tool {
 namespace {

@@ -2,9 +2,9 @@
 #include <iostream>
 #include <memory>
 
-#include "command.hpp"
+#include "commands/commands.hpp"
 #include "explain/print.hpp"
-#include "heap_flags.hpp"
+#include "commands/heap_flags.hpp"
 
 namespace tenure::tool {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "command.hpp"
+#include "commands/commands.hpp"
 #include "recording/database.hpp"
 
 namespace tenure::tool {

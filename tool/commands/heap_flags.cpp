@@ -1,4 +1,4 @@
-#include "heap_flags.hpp"
+#include "commands/heap_flags.hpp"
 
 #include <CLI/CLI.hpp>
 #include <memory>

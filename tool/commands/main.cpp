@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <exception>
 
-#include "command.hpp"
+#include "commands/commands.hpp"
 
 namespace {
 

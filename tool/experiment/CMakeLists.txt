@@ -1,1 +1,0 @@
-target_sources(tenure-tool PRIVATE affinity.cpp experiment.cpp experiment_command.cpp)
