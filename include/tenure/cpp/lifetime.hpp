@@ -44,7 +44,7 @@ class Ephemeron {
     return static_cast<Key*>(tenure_ephemeron_key(handle()));
   }
   /// Whether the key has died. Unlike `key()`, it never keeps the key alive.
-  [[nodiscard]] bool empty() const noexcept { return key() == nullptr; }
+  [[nodiscard]] bool empty() const noexcept { return tenure_ephemeron_is_empty(handle()); }
   /// The value, or null once the key has died.
   [[nodiscard]] Value value() const noexcept {
     return Value::from_bits(tenure_ephemeron_value(handle()));
