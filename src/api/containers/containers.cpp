@@ -11,6 +11,8 @@
 #include <tenure/cpp/vector.hpp>
 #include <tenure/cpp/weak_tables.hpp>
 
+#include "api/errors.hpp"
+
 using tenure::Slot;
 using tenure::Value;
 
@@ -147,7 +149,11 @@ void tenure_string_truncate(tenure_string* string, size_t size) {
 }
 
 tenure_map* tenure_map_make(tenure_hash_function hash, tenure_equal_function equal) {
-  return make_or_null<tenure_map>(CallHash{hash}, CallEqual{equal});
+  return tenure::gc::guarded([&] {
+    tenure::gc::require(hash != nullptr || equal == nullptr,
+                        "a map with an equality function needs a hash function");
+    return make_or_null<tenure_map>(CallHash{hash}, CallEqual{equal});
+  });
 }
 
 size_t tenure_map_size(const tenure_map* map) { return map->size(); }
@@ -170,7 +176,11 @@ void tenure_map_clear(tenure_map* map) { map->clear(); }
 bool tenure_map_next(const tenure_map* map, tenure_cursor* cursor) { return advance(*map, cursor); }
 
 tenure_intern_table* tenure_intern_table_make(const tenure_intern_spec* spec) {
-  return make_or_null<tenure_intern_table>(*spec);
+  return tenure::gc::guarded([&] {
+    tenure::gc::require(spec && spec->hash && spec->matches && spec->create,
+                        "an intern table needs all of hash, matches and create");
+    return make_or_null<tenure_intern_table>(*spec);
+  });
 }
 
 void* tenure_intern(tenure_intern_table* table, const void* key) {
