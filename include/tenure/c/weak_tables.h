@@ -1,5 +1,5 @@
-/* Hash tables that do not keep their keys alive, with the rules of <tenure/c/containers.h>. An entry
-   goes when a collection of the old generation finds its key dead. */
+/* Hash tables that do not keep their keys alive, with the rules of <tenure/c/containers.h>. An
+   entry goes when a collection of the old generation finds its key dead. */
 #ifndef TENURE_C_WEAK_TABLES_H
 #define TENURE_C_WEAK_TABLES_H
 

@@ -14,11 +14,11 @@
 namespace tenure {
 
 /// A hash table with the operations of `std::unordered_map` and the rules of a `Vector`. Keys and
-/// values are slots or plain data. It iterates in the order of insertion, so in the same order under
-/// every collector. Adding a key invalidates iterators and references; erasing one does not.
+/// values are slots or plain data. It iterates in the order of insertion, so in the same order
+/// under every collector. Adding a key invalidates iterators and references; erasing one does not.
 ///
-/// `Hash` and `Equal` take `Loaded<Key>`, and must not change the table. A look-up may use any other
-/// type of key that both accept; `Equal` gets it second.
+/// `Hash` and `Equal` take `Loaded<Key>`, and must not change the table. A look-up may use any
+/// other type of key that both accept; `Equal` gets it second.
 template <class Key, class Mapped, class Hash = KeyHash<Key>, class Equal = KeyEqual<Key>>
 class HashMap {
   detail::HashIndex index_;
