@@ -43,11 +43,9 @@ std::unique_ptr<tenure_heap> reserve(const Plan& plan, const Topology& topology)
   }
   throw Failure{
       TENURE_OUT_OF_MEMORY,
-      fmt::format("cannot reserve addresses for a heap of {} bytes ({} MiB) and its tables{}",
-                  plan.max_heap_bytes, plan.max_heap_bytes / MiB,
-                  limit
-                      ? fmt::format("; the address-space limit (ulimit -v) is {} MiB", *limit / MiB)
-                      : "")};
+      fmt::format("cannot reserve addresses for a heap of {} and its tables{}",
+                  format_size(plan.max_heap_bytes),
+                  limit ? "; the address-space limit (ulimit -v) is " + format_size(*limit) : "")};
 }
 
 tenure_status collect(tenure_heap* heap, Effort effort) {

@@ -5,7 +5,7 @@
 namespace tenure::gc {
 namespace {
 
-constexpr std::size_t zeroing_step_bytes = 16 * KiB;
+constexpr std::size_t zeroing_step_bytes = TENURE_DETAIL_ZEROING_BYTES;
 
 }  // namespace
 

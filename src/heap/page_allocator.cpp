@@ -45,10 +45,14 @@ std::optional<Range> PageAllocator::take_from(Partition& partition, std::size_t 
   std::optional<Range> run = find_cached(partition, bytes);
   if (!run) run = commit_run(partition, bytes);
   if (!run) return std::nullopt;
-  cached_.clear(*run);
-  taken_.set(*run);
-  partition.taken_bytes += bytes;
-  return run;
+  return note_taken(partition, *run);
+}
+
+Range PageAllocator::note_taken(Partition& partition, Range range) {
+  cached_.clear(range);
+  taken_.set(range);
+  partition.taken_bytes += range.size();
+  return range;
 }
 
 std::optional<Range> PageAllocator::find_cached(Partition& partition, std::size_t bytes) {
@@ -66,19 +70,35 @@ std::optional<Range> PageAllocator::commit_run(Partition& partition, std::size_t
   const std::optional<Range> run =
       taken_.find_run({partition.first_untaken, partition.range.end}, bytes, false);
   if (!run) return std::nullopt;
-
   const Range whole{round_down(run->begin, huge_page_bytes), round_up(run->end, huge_page_bytes)};
-  if (whole.end > partition.accessible_end) {
-    if (!make_accessible({partition.accessible_end, whole.end})) return std::nullopt;
-    partition.accessible_end = whole.end;
+  return commit(partition, whole) ? run : std::nullopt;
+}
+
+std::optional<Range> PageAllocator::take_spare(Node node) {
+  Partition& partition = partitions_[node];
+  Range rest{round_up(partition.first_untaken, huge_page_bytes), partition.range.end};
+  while (!rest.empty()) {
+    const Range spare = rest.take_front(huge_page_bytes);
+    if (taken_.find(spare, true) == spare.end && cached_.find(spare, true) == spare.end) {
+      if (!commit(partition, spare)) break;
+      return note_taken(partition, spare);
+    }
   }
-  for (Address granule = whole.begin; granule < whole.end; granule += granule_bytes) {
+  return std::nullopt;
+}
+
+bool PageAllocator::commit(Partition& partition, Range huge_pages) {
+  if (huge_pages.end > partition.accessible_end) {
+    if (!make_accessible({partition.accessible_end, huge_pages.end})) return false;
+    partition.accessible_end = huge_pages.end;
+  }
+  for (Address granule = huge_pages.begin; granule < huge_pages.end; granule += granule_bytes) {
     if (!taken_.test(granule) && cached_.claim<Sharing::exclusive>(granule)) {
       committed_bytes_ += granule_bytes;
     }
   }
-  note_cached(partition, whole.begin);
-  return run;
+  note_cached(partition, huge_pages.begin);
+  return true;
 }
 
 void PageAllocator::give_back(Range range) {

@@ -28,6 +28,8 @@ class PageAllocator {
   /// it gives back free memory that is too scattered, or on the wrong node.
   [[nodiscard]] std::optional<Extent> take(std::size_t bytes, Node node, std::size_t commit_limit);
   void give_back(Range range);
+  /// Takes a huge page on `node` that is not yet committed. The caller must not write to it.
+  [[nodiscard]] std::optional<Range> take_spare(Node node);
 
   /// Returns free memory to the system, highest addresses first, until at most `bytes` is
   /// committed.
@@ -58,6 +60,8 @@ class PageAllocator {
   [[nodiscard]] std::optional<Range> take_from(Partition& partition, std::size_t bytes);
   [[nodiscard]] std::optional<Range> find_cached(Partition& partition, std::size_t bytes);
   [[nodiscard]] std::optional<Range> commit_run(Partition& partition, std::size_t bytes);
+  [[nodiscard]] bool commit(Partition& partition, Range huge_pages);
+  Range note_taken(Partition& partition, Range range);
   void note_cached(Partition& partition, Address address);
 
   const Topology& topology_;

@@ -226,6 +226,19 @@ std::size_t PageHeap::committed_bytes() const {
   return allocator_.committed_bytes();
 }
 
+bool PageHeap::commit_spare(Node node, std::size_t limit) {
+  std::unique_lock lock{mutex_};
+  if (allocator_.committed_bytes() + huge_page_bytes > limit) return false;
+  // Taken meanwhile, so that no other thread faults it in too.
+  const std::optional<Range> spare = allocator_.take_spare(node);
+  if (!spare) return false;
+  lock.unlock();
+  populate(*spare);
+  lock.lock();
+  allocator_.give_back(*spare);
+  return true;
+}
+
 void PageHeap::uncommit_down_to(std::size_t bytes) {
   // In steps, since threads need the lock to allocate.
   constexpr std::size_t step_bytes = 16 * MiB;

@@ -97,6 +97,8 @@ class PageHeap {
     return saturating_subtract(ceiling(), used_bytes());
   }
   [[nodiscard]] std::size_t committed_bytes() const;
+  /// Commits and touches one more huge page, unless that would take the total past `limit`.
+  bool commit_spare(Node node, std::size_t limit);
   void uncommit_down_to(std::size_t bytes);
 
   /// Held across a fork.

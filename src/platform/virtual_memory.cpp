@@ -47,6 +47,8 @@ void prefer_huge_pages(Range range) {
   madvise(pointer_at(range.begin), range.size(), MADV_HUGEPAGE);
 }
 
+void populate(Range range) { madvise(pointer_at(range.begin), range.size(), MADV_POPULATE_WRITE); }
+
 void release_memory(Range range) {
   const Address begin = round_up(range.begin, system_page_bytes());
   const Address end = round_down(range.end, system_page_bytes());

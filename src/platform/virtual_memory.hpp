@@ -54,6 +54,8 @@ class SideTable {
 
 [[nodiscard]] bool make_accessible(Range range);
 void prefer_huge_pages(Range range);
+/// Takes the faults that first writes would, and changes no byte. Does nothing before Linux 5.14.
+void populate(Range range);
 
 /// Gives back the memory of the system pages wholly within the range. They read as zero afterwards.
 void release_memory(Range range);

@@ -74,6 +74,7 @@ bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
     return dropped;
   }));
   const std::size_t area_bytes = chunk->range.size();
+  if (chunk->is_zeroed) runtime_.prefaulter().note_growth(area_bytes, request.node);
   refills_.fetch_add(1, std::memory_order_relaxed);
   attempt.mutator.appetite.this_cycle += area_bytes;
   runtime_.events().on_allocation({attempt.type.name, request.bytes, area_bytes, area_bytes});
@@ -85,7 +86,11 @@ Object Allocator::try_outside(Attempt& attempt) {
   attempt.request.node = heap.topology().current_node();
   const std::optional<Chunk> chunk = runtime_.spaces().take_object(attempt.request);
   if (!chunk) return {};
-  if (!chunk->is_zeroed) std::memset(pointer_at(chunk->range.begin), 0, attempt.request.bytes);
+  if (chunk->is_zeroed) {
+    runtime_.prefaulter().note_growth(chunk->range.size(), attempt.request.node);
+  } else {
+    std::memset(pointer_at(chunk->range.begin), 0, attempt.request.bytes);
+  }
   const Object object = attempt.initialize(chunk->range.begin);
   write_filler({chunk->range.begin + attempt.request.bytes, chunk->range.end});
   if (!heap.is_young(object)) {

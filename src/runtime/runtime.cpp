@@ -40,7 +40,9 @@ Runtime::Runtime(const Plan& plan, Topology topology, double address_factor)
       world_{plan.safepoint_warning},
       workers_{std::max(plan.parallel_workers, plan.concurrent_workers)},
       finalizer_thread_{"tenure-finalize", [this] { serve_finalizers(); }},
-      idle_watcher_{"tenure-idle", [this] { trim_if_idle(); }, plan.uncommit_delay} {
+      idle_watcher_{"tenure-idle", [this] { trim_if_idle(); }, plan.uncommit_delay},
+      prefaulter_{heap_, plan.cpus > 1 && plan.collector != CollectorKind::serial,
+                  [this] { return collector_->capacity_bytes(); }} {
   heap_.set_ceiling(plan.max_heap_bytes);
   events_.add(totals_);
 }
@@ -58,7 +60,10 @@ void Runtime::shut_down() {
     blocking([&] { collector_->when_idle([&] { finalizers_.make_all_due(); }); });
   } while (run_finalizers() != 0);
   detach_for_good(*this);
-  blocking([&] { collector_->stop_threads(); });
+  blocking([&] {
+    collector_->stop_threads();
+    prefaulter_.thread().stop();
+  });
 }
 
 tenure_statistics Runtime::statistics() const {
@@ -140,6 +145,7 @@ pid_t Runtime::fork() {
     stopped.forget_other_threads();
     workers_.forget_threads();
     idle_watcher_.forget_thread();
+    prefaulter_.thread().forget_thread();
     collector_->forget_threads();
   });
   if (child == 0 && finalizer_thread_.is_started()) {

@@ -15,6 +15,7 @@
 #include "runtime/external_memory.hpp"
 #include "runtime/finalizers.hpp"
 #include "runtime/mutator.hpp"
+#include "runtime/prefaulter.hpp"
 #include "runtime/race_delay.hpp"
 #include "runtime/roots.hpp"
 #include "runtime/service.hpp"
@@ -52,6 +53,7 @@ class Runtime {
   [[nodiscard]] WeakGate& weak_gate() { return weak_gate_; }
   [[nodiscard]] Workers& workers() { return workers_; }
   [[nodiscard]] Allocator& allocator() { return allocator_; }
+  [[nodiscard]] Prefaulter& prefaulter() { return prefaulter_; }
   [[nodiscard]] Collector& collector() { return *collector_; }
   [[nodiscard]] EventStream& events() { return events_; }
   [[nodiscard]] const StatisticsSink& totals() const { return totals_; }
@@ -109,6 +111,7 @@ class Runtime {
   std::size_t taken_at_last_look_ = 0;
   std::size_t taken_at_last_trim_ = 0;
   Service idle_watcher_;
+  Prefaulter prefaulter_;
 };
 
 }  // namespace tenure::gc

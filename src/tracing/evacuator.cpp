@@ -45,13 +45,14 @@ class Evacuator::Hand {
 
   /// Invariant armed-or-remembered: every old slot that is visited ends up armed, and remembered
   /// again if its target is still young.
+  /// `source` is where the slot's object was before this pause, for a fixed slot.
   template <bool is_old>
-  [[gnu::always_inline]] void visit(Slot slot) {
+  [[gnu::always_inline]] void visit(Slot slot, Address source = 0) {
     const StoredRef stored = slot.load();
     if (stored.is_immediate()) return;
     if (const Object target = stored.object()) {
       const PageState state = heap_.state_of(target);
-      if (state.role() == Role::copying) return queue_.push(Task::follow(slot, is_old));
+      if (state.role() == Role::copying) return queue_copy(Task::follow(slot, is_old), source, target);
       keep_alive(target, state);
       if (is_old && state.is_young()) heap_.remembered().add<sharing>(slot);
       if (is_old && state.role() == Role::candidate)
@@ -63,8 +64,7 @@ class Evacuator::Hand {
   static void prefetch(Task task) {
     const bool follows =
         task.kind() == Task::Kind::young_slot || task.kind() == Task::Kind::old_slot;
-    __builtin_prefetch(pointer_at(follows ? task.slot().load().object().start() : task.address()),
-                       1);
+    prefetch_object(follows ? task.slot().load().object().start() : task.address());
   }
 
   [[gnu::always_inline]] void process(Task task) {
@@ -76,10 +76,12 @@ class Evacuator::Hand {
     const Object object = task.object();
     const Header header = object.header();
     sheet_.add(object, object.size(header));
-    scan(object, header, !heap_.is_young(object));
+    scan(object, header, !heap_.is_young(object), object.start());
   }
 
  private:
+  static constexpr std::size_t neighbour_bytes = 128;
+
   [[gnu::noinline]] void process_long(Task task) {
     if (task.kind() == Task::Kind::granule) {
       heap_.remembered().drain_previous(task.address(), [&](Slot slot) {
@@ -93,6 +95,14 @@ class Evacuator::Hand {
     }
   }
 
+  // Objects that were made together are used together, so neighbours are copied one after another.
+  [[gnu::always_inline]] void queue_copy(Task task, Address source, Object target) {
+    const std::uintptr_t step = target.start() - source;
+    if (step + neighbour_bytes > 2 * neighbour_bytes) return queue_.push(task);
+    __builtin_prefetch(pointer_at(target.start() + 4 * step), 1);
+    queue_.push_next(task);
+  }
+
   [[gnu::always_inline]] void keep_alive(Object object, PageState state) {
     if (state.role() == Role::staying) {
       if (marks_.claim<sharing>(object.start())) queue_.push(Task::scan(object));
@@ -101,14 +111,14 @@ class Evacuator::Hand {
     }
   }
 
-  [[gnu::always_inline]] void scan(Object object, Header header, bool is_old) {
+  [[gnu::always_inline]] void scan(Object object, Header header, bool is_old, Address source) {
     ++work_.traced_objects;
     if (!header.has_slots()) return;
     const Type& type = header.type();
     if (is_old) {
-      for_each_fixed_slot(object, type, [&](Slot slot) { visit<true>(slot); });
+      for_each_fixed_slot(object, type, [&](Slot slot) { visit<true>(slot, source); });
     } else {
-      for_each_fixed_slot(object, type, [&](Slot slot) { visit<false>(slot); });
+      for_each_fixed_slot(object, type, [&](Slot slot) { visit<false>(slot, source); });
     }
     if (type.elements_are_slots) queue_.push_slots(object.element_slots(type));
   }
@@ -144,7 +154,7 @@ class Evacuator::Hand {
     starts_.set(copy.start());
     sheet_.add(object, bytes);
     work_.copied_bytes += bytes;
-    scan(copy, header, state.destination() == old_age);
+    scan(copy, header, state.destination() == old_age, object.start());
     return copy;
   }
 

@@ -33,7 +33,7 @@ class Marker::Hand : Feed {
     }
   }
 
-  static void prefetch(Task task) { __builtin_prefetch(pointer_at(task.address())); }
+  static void prefetch(Task task) { prefetch_object(task.address()); }
 
   [[gnu::always_inline]] void process(Task task) {
     if (task.kind() == Task::Kind::object) [[likely]] {

@@ -50,4 +50,10 @@ class Task {
   std::uint64_t bits_;
 };
 
+/// An object's first slots often lie in the cache line after its header.
+[[gnu::always_inline]] inline void prefetch_object(Address start) {
+  __builtin_prefetch(pointer_at(start), 1);
+  __builtin_prefetch(pointer_at(start + 3 * word_bytes), 1);
+}
+
 }  // namespace tenure::gc

@@ -102,6 +102,7 @@ void WorkQueue::shelve_oldest(std::size_t count) {
 }
 
 void WorkQueue::shelve_all() {
+  while (entered_ != left_) push(ring_[--entered_ % ring_.size()]);
   while (size() != 0) shelve_oldest(std::min(size(), WorkPool::packet_tasks));
 }
 

@@ -88,6 +88,12 @@ class WorkQueue {
       shelve_oldest(WorkPool::packet_tasks);
     *top_++ = task;
   }
+  /// Has a task go before all others.
+  [[gnu::always_inline]] void push_next(Task task) {
+    if (entered_ - left_ == ring_.size()) [[unlikely]]
+      return push(task);
+    ring_[--left_ % ring_.size()] = task;
+  }
   void push_slots(Range slots) {
     while (!slots.empty()) push(Task::visit(slots.take_front(Task::max_run_bytes)));
   }
@@ -107,27 +113,22 @@ class WorkQueue {
   }
 
  private:
-  static constexpr unsigned lookahead = 8;
+  static constexpr std::size_t lookahead = 16;
   static constexpr int tasks_between_looks = 128;
 
-  // Tasks wait in a short ring, so that their memory has arrived by the time they are processed.
   template <class Tracer>
   void work_off(Tracer& tracer, StopRequest should_stop) {
-    std::array<Task, lookahead> ring;
-    unsigned entered = 0;
-    unsigned left = 0;
     for (;;) {
-      while (entered - left < lookahead && top_ != tasks_.begin()) {
-        tracer.prefetch(ring[entered++ % lookahead] = *--top_);
+      while (entered_ - left_ < lookahead && top_ != tasks_.begin()) {
+        tracer.prefetch(ring_[entered_++ % ring_.size()] = *--top_);
       }
-      if (entered == left) return;
-      const Task task = ring[left++ % lookahead];
+      if (entered_ == left_) return;
+      const Task task = ring_[left_++ % ring_.size()];
       tracer.process(task);
       until_look_ -= task.is_long() ? tasks_between_looks / 4 : 1;
       if (until_look_ < 0 && !look_around(should_stop)) [[unlikely]]
-        break;
+        return;
     }
-    while (entered != left) push(ring[--entered % lookahead]);
   }
 
   [[nodiscard]] bool look_around(StopRequest should_stop);
@@ -139,6 +140,11 @@ class WorkQueue {
   int until_look_ = tasks_between_looks;
   std::array<Task, 2 * WorkPool::packet_tasks> tasks_;
   Task* top_ = tasks_.data();
+
+  // Tasks wait in a short ring, so that their memory has arrived by the time they are processed.
+  std::array<Task, 2 * lookahead> ring_;
+  std::size_t entered_ = 0;
+  std::size_t left_ = 0;
 };
 
 }  // namespace tenure::gc

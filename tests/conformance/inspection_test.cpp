@@ -14,6 +14,7 @@ struct HalfListed {
   Ref<Node> listed;
   Ref<Node> forgotten;
   static constexpr auto references = fields(&HalfListed::listed);
+  static constexpr bool movable = false;  // So that it grows old even where nothing can be copied.
 };
 
 namespace {

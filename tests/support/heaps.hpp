@@ -42,7 +42,7 @@ inline void make_garbage(std::size_t bytes) {
 
 /// A node among dead neighbours, which makes a collector move it rather than keep its page.
 inline Node* make_lone_node(long value) {
-  make_garbage(256 * kib);
+  make_garbage(300 * kib);  // So that it is not the first on its page either.
   Node* node = make<Node>(nullptr, value);
   make_garbage(256 * kib);
   return node;

@@ -1,6 +1,8 @@
 // Allocation of single objects.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <new>
 #include <type_traits>
 #include <utility>
@@ -11,14 +13,25 @@
 namespace tenure {
 namespace detail {
 
+// 0 until the type is defined, and for good if it never goes in an area.
+template <class T>
+inline constinit std::atomic<std::uint64_t> inline_header{0};
+
+template <class T>
+[[gnu::noinline, gnu::returns_nonnull]] void* allocate_slowly() {
+  const tenure_type* type = type_of<T>();
+  if (!Immovable<T> && inline_header<T>.load(std::memory_order_relaxed) == 0) {
+    inline_header<T>.store(type->header, std::memory_order_release);  // Publishes the type.
+  }
+  return check(tenure_detail_allocate_slow(type, 0));
+}
+
 template <class T>
 [[gnu::always_inline]] inline void* allocate() {
-  if constexpr (Immovable<T>) {
-    return check(tenure_detail_allocate_slow(type_of<T>(), 0));
-  } else {
-    const std::size_t bytes = tenure_detail_object_bytes(TENURE_DETAIL_HEADER_BYTES + sizeof(T));
-    return check(tenure_detail_allocate(type_of<T>(), bytes, 0));
-  }
+  const std::size_t bytes = tenure_detail_object_bytes(TENURE_DETAIL_HEADER_BYTES + sizeof(T));
+  const std::uint64_t header = inline_header<T>.load(std::memory_order_acquire);
+  if (TENURE_UNLIKELY(header == 0) || !tenure_detail_fits(bytes)) return allocate_slowly<T>();
+  return tenure_detail_bump(header, bytes);
 }
 
 template <class T, class... Args>

@@ -19,7 +19,7 @@ class Ref {
  public:
   Ref() noexcept { tenure_detail_initialize(&slot_.word, 0); }
   Ref(std::nullptr_t) noexcept : Ref{} {}
-  Ref(T* object) noexcept {
+  [[gnu::always_inline]] Ref(T* object) noexcept {
     tenure_detail_initialize(&slot_.word, tenure_detail_encode(tenure_from_object(object)));
   }
   Ref(const Ref& other) noexcept : Ref{other.get()} {}
@@ -29,7 +29,7 @@ class Ref {
   Ref(const Root<U>& root) noexcept requires std::convertible_to<U*, T*> : Ref{root.get()} {}
   ~Ref() = default;
 
-  Ref& operator=(T* object) noexcept {
+  [[gnu::always_inline]] Ref& operator=(T* object) noexcept {
     tenure_store(&slot_, object);
     return *this;
   }
@@ -45,11 +45,11 @@ class Ref {
   }
 
   /// The object. It stays alive and in place while the pointer is on this thread's stack.
-  [[nodiscard]] T* get() const noexcept { return static_cast<T*>(tenure_load(&slot_)); }
-  operator T*() const noexcept { return get(); }
-  T* operator->() const noexcept { return get(); }
+  [[nodiscard, gnu::always_inline]] T* get() const noexcept { return static_cast<T*>(tenure_load(&slot_)); }
+  [[gnu::always_inline]] operator T*() const noexcept { return get(); }
+  [[gnu::always_inline]] T* operator->() const noexcept { return get(); }
   decltype(auto) operator*() const noexcept { return *get(); }
-  explicit operator bool() const noexcept { return get() != nullptr; }
+  [[gnu::always_inline]] explicit operator bool() const noexcept { return get() != nullptr; }
 
   /// Atomically writes `desired` if the slot holds `expected`. If not, updates `expected`.
   bool compare_exchange(T*& expected, T* desired) noexcept {
@@ -107,21 +107,21 @@ class Value {
 class Slot {
  public:
   Slot() noexcept { tenure_detail_initialize(&slot_.word, 0); }
-  Slot(Value value) noexcept {
+  [[gnu::always_inline]] Slot(Value value) noexcept {
     tenure_detail_initialize(&slot_.word, tenure_detail_encode_value(value.bits()));
   }
   Slot(const Slot& other) noexcept : Slot{other.get()} {}
   ~Slot() = default;
 
-  Slot& operator=(Value value) noexcept {
+  [[gnu::always_inline]] Slot& operator=(Value value) noexcept {
     tenure_store_value(&slot_, value.bits());
     return *this;
   }
   Slot& operator=(const Slot& other) noexcept { return *this = other.get(); }
 
   /// What the slot holds.
-  [[nodiscard]] Value get() const noexcept { return Value::from_bits(tenure_load_value(&slot_)); }
-  operator Value() const noexcept { return get(); }
+  [[nodiscard, gnu::always_inline]] Value get() const noexcept { return Value::from_bits(tenure_load_value(&slot_)); }
+  [[gnu::always_inline]] operator Value() const noexcept { return get(); }
 
   /// Atomically writes `desired` if the slot holds `expected`. If not, updates `expected`.
   bool compare_exchange(Value& expected, Value desired) noexcept {

@@ -20,7 +20,8 @@ enum {
   TENURE_DETAIL_COLOUR_BITS = 16,
   TENURE_DETAIL_HEADER_BYTES = 8,
   TENURE_DETAIL_MIN_OBJECT_BYTES = 16,
-  TENURE_DETAIL_MAX_SMALL_BYTES = 32 * 1024
+  TENURE_DETAIL_MAX_SMALL_BYTES = 32 * 1024,
+  TENURE_DETAIL_ZEROING_BYTES = 8 * 1024
 };
 
 /* What the fast paths need to know of a type. */
@@ -56,19 +57,28 @@ TENURE_INLINE size_t tenure_detail_object_bytes(size_t bytes) {
                                                 : (bytes + 7) & ~(size_t)7;
 }
 
-/* `bytes` is the whole object's size. The area is already zeroed. */
-TENURE_INLINE void* tenure_detail_allocate(const struct tenure_type* type, size_t bytes,
-                                           size_t length) {
+TENURE_INLINE bool tenure_detail_fits(size_t bytes) {
+  return __builtin_expect(bytes <= TENURE_DETAIL_MAX_SMALL_BYTES &&
+                              tenure_detail_self.top + bytes <= TENURE_DETAIL_SELF(limit),
+                          1);
+}
+
+/* `bytes` is the whole object's size, and must fit. The area is already zeroed. */
+TENURE_INLINE void* tenure_detail_bump(uint64_t header, size_t bytes) {
   const uintptr_t start = tenure_detail_self.top;
-  if (TENURE_UNLIKELY(bytes > TENURE_DETAIL_MAX_SMALL_BYTES ||
-                      start + bytes > TENURE_DETAIL_SELF(limit))) {
-    return tenure_detail_allocate_slow(type, length);
-  }
   tenure_detail_self.top = start + bytes;
-  *(uint64_t*)start = type->header | bytes;
+  /* Has the memory in the cache by the time that it is zeroed. */
+  __builtin_prefetch((const void*)(start + TENURE_DETAIL_ZEROING_BYTES + 1024), 1);
+  *(uint64_t*)start = header | bytes;
   void* object = (void*)(start + TENURE_DETAIL_HEADER_BYTES);
   if (!object) __builtin_unreachable();
   return object;
+}
+
+TENURE_INLINE void* tenure_detail_allocate(const struct tenure_type* type, size_t bytes,
+                                           size_t length) {
+  return tenure_detail_fits(bytes) ? tenure_detail_bump(type->header, bytes)
+                                   : tenure_detail_allocate_slow(type, length);
 }
 
 TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type, size_t fixed_bytes,

@@ -19,8 +19,12 @@ Age one_older(Age age) { return static_cast<Age>(age + 1); }
 
 }  // namespace
 
-// Marking in place needs no room, so it is the safer first guess.
-Tenuring::Tenuring() { is_clustered_.fill(true); }
+// Marking in place needs no room, so it is the safer first guess. What has survived once is taken
+// to last until its age is seen to do otherwise.
+Tenuring::Tenuring() {
+  is_clustered_.fill(true);
+  std::fill(survival_.begin() + 1, survival_.end(), 1.0);
+}
 
 void Tenuring::learn(const AgeTable& found, Age oldest) {
   for (Age age = 0; age < old_age; ++age) {

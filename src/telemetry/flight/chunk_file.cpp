@@ -31,7 +31,10 @@ ChunkFile::ChunkFile(const std::string& path, std::size_t max_bytes)
       max_bytes_{max_bytes},
       descriptor_{
           check(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666))} {
-  if (std::filesystem::is_regular_file(path)) location_ = std::filesystem::canonical(path);
+  std::error_code has_no_name;  // Such a file cannot be replaced, so like a pipe it has no cap.
+  if (std::filesystem::is_regular_file(path)) {
+    location_ = std::filesystem::canonical(path, has_no_name);
+  }
 }
 
 void ChunkFile::append(std::string_view chunk) const {
