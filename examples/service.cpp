@@ -113,7 +113,7 @@ int main() {
     std::atomic<std::size_t> bytes_sent;
     std::vector<std::jthread> threads;
     for (unsigned seed = 1; seed <= thread_count; ++seed) {
-      threads.emplace_back([&, seed] {
+      threads.emplace_back([&, network, seed] {
         const tenure::Attach guard{heap};
         bytes_sent += serve(*network, seed);
       });
