@@ -97,7 +97,7 @@ Node* intern_list(tenure_intern_table* table, long length) {
   return static_cast<Node*>(tenure_intern(table, &key));
 }
 
-constexpr tenure_intern_spec lists{
+constexpr tenure_intern_spec list_spec{
     [](const void* key) -> std::size_t { return static_cast<const ListKey*>(key)->length; },
     [](const void* list, const void* key) {
       return static_cast<const Node*>(list)->value == static_cast<const ListKey*>(key)->length - 1;
@@ -113,7 +113,7 @@ TEST_P(CContainers, AnInternTableLetsCreationInternAndForgetsWhatDies) {
   Root<tenure_intern_table> table;
   Root<Node> held;
   heap.visit([&] {
-    table = tenure_intern_table_make(&lists);
+    table = tenure_intern_table_make(&list_spec);
     EXPECT_TRUE(is_intact_list(intern_list(table, 200), 200));
     EXPECT_EQ(intern_list(table, 0), nullptr);
     held = intern_list(table, 50);
@@ -168,7 +168,7 @@ TEST_P(CContainers, MisuseIsAnErrorResult) {
     EXPECT_EQ(tenure_weak_map_set(tenure_weak_map_make(), nullptr, 0), TENURE_INVALID_ARGUMENT);
     EXPECT_CONTAINS(tenure_last_error(), "key cannot be null");
     EXPECT_EQ(tenure_intern_table_make(nullptr), nullptr);
-    const tenure_intern_spec partial{lists.hash, nullptr, lists.create};
+    const tenure_intern_spec partial{list_spec.hash, nullptr, list_spec.create};
     EXPECT_EQ(tenure_intern_table_make(&partial), nullptr);
     EXPECT_CONTAINS(tenure_last_error(), "hash, matches and create");
     EXPECT_EQ(tenure_map_make(nullptr, [](tenure_value, tenure_value) { return true; }), nullptr);
