@@ -31,7 +31,7 @@ std::unique_ptr<Collector> make_collector(Runtime& runtime) {
   }
 }
 
-std::unique_ptr<tenure_heap> reserve(const Plan& plan, const Topology& topology) {
+std::unique_ptr<tenure_heap> construct(const Plan& plan, const Topology& topology) {
   const std::optional<std::size_t> limit = address_space_limit();
   // Under a limit, the rest of the process needs addresses too.
   for (const double factor : std::span{address_factors}.subspan(limit ? 1 : 0)) {
@@ -60,7 +60,7 @@ tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double addr
 }
 
 tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
-  std::unique_ptr<tenure_heap> heap = reserve(plan, topology);
+  std::unique_ptr<tenure_heap> heap = construct(plan, topology);
   heap->events().add(heap->log.emplace(plan));
   heap->events().add(heap->recorder);
   if (const auto& recording = plan.recording) {

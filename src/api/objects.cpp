@@ -17,7 +17,9 @@ void* tenure_detail_allocate_slow(const tenure_type* type, std::size_t length) {
   });
 }
 
-std::uintptr_t tenure_detail_load_slow(const std::uintptr_t* slot) { return load_slow(gc::Slot{slot}); }
+std::uintptr_t tenure_detail_load_slow(const std::uintptr_t* slot) {
+  return load_slow(gc::Slot{slot});
+}
 
 void tenure_detail_store_slow(std::uintptr_t* slot, std::uintptr_t old) {
   store_slow(gc::Slot{slot}, StoredRef{old});

@@ -33,21 +33,21 @@ unsigned Pauses::workers_for(std::size_t objects) const {
 }
 
 // Returns the old pages whose gaps were in use.
-std::vector<Page*> Pauses::stop_allocation(const WorldStopped& stopped) {
+List<Page*> Pauses::stop_allocation(const WorldStopped& stopped) {
   stopped.flush_logs();
   stopped.retire_areas();
   return runtime_.spaces().close_all();
 }
 
 // Copies what is worth copying, the sparsest pages first, for as long as there is room.
-std::vector<Condemned> Pauses::condemn(std::span<Page* const> old_pages) const {
-  std::vector<Condemned> condemned;
+List<Condemned> Pauses::condemn(std::span<Page* const> old_pages) const {
+  List<Condemned> condemned;
   std::size_t room = heap_.free_bytes();
   for (Page* page : old_pages) {
     condemned.push_back({page, Role::copying, old_age});
     room = saturating_subtract(room, page->live_bytes);
   }
-  std::vector<Page*> young = heap_.pages(Generation::young);
+  List<Page*> young = heap_.pages(Generation::young);
   const auto measured =
       std::ranges::partition(young, [](const Page* page) { return page->garbage_bytes() == 0; });
   std::ranges::sort(measured, std::greater{}, &Page::live_bytes);
@@ -63,9 +63,9 @@ std::vector<Condemned> Pauses::condemn(std::span<Page* const> old_pages) const {
   return condemned;
 }
 
-std::vector<Page*> Pauses::begin_marking(const WorldStopped& /*stopped*/) {
+List<Page*> Pauses::begin_marking(const WorldStopped& /*stopped*/) {
   evacuator_.drop_targets();  // Later promotions go to pages of their own, and so count as live.
-  std::vector<Page*> covered = heap_.pages(Generation::old);
+  List<Page*> covered = heap_.pages(Generation::old);
   marker_.cover(covered);
   marker_.begin({.is_concurrent = true});
   return covered;
@@ -74,11 +74,11 @@ std::vector<Page*> Pauses::begin_marking(const WorldStopped& /*stopped*/) {
 Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& cycle,
                                            const YoungJob& job) {
   const Instant start = Clock::now();
-  const std::vector<Page*> open_old_pages = stop_allocation(stopped);
+  const List<Page*> open_old_pages = stop_allocation(stopped);
   if (!stopped.barrier_state().is_marking) runtime_.roots().cells().reclaim();
   if (job.starts_marking) stopped.barrier_state().is_marking = true;
 
-  std::vector<Condemned> condemned = condemn(job.old_pages);
+  List<Condemned> condemned = condemn(job.old_pages);
   const std::size_t young_bytes = heap_.used_bytes() - heap_.old_bytes();
   const unsigned workers = workers_for(
       job.old_pages.empty() ? std::min(last_young_objects_, young_bytes / 64) : SIZE_MAX);

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
-#include <vector>
 
+#include "base/list.hpp"
 #include "collectors/policy/sizing.hpp"
 #include "collectors/policy/tenuring.hpp"
 #include "collectors/sizer.hpp"
@@ -35,7 +35,7 @@ class Pauses {
   explicit Pauses(Runtime& runtime);
 
   /// Before the young pause that starts a marking. Returns the old pages that the marking covers.
-  [[nodiscard]] std::vector<Page*> begin_marking(const WorldStopped& stopped);
+  [[nodiscard]] List<Page*> begin_marking(const WorldStopped& stopped);
   YoungOutcome collect_young(const WorldStopped& stopped, Cycle& cycle, const YoungJob& job);
   /// Returns how long it took.
   Duration collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_thorough);
@@ -62,8 +62,8 @@ class Pauses {
   [[nodiscard]] Marker& marker() { return marker_; }
 
  private:
-  [[nodiscard]] std::vector<Page*> stop_allocation(const WorldStopped& stopped);
-  [[nodiscard]] std::vector<Condemned> condemn(std::span<Page* const> old_pages) const;
+  [[nodiscard]] List<Page*> stop_allocation(const WorldStopped& stopped);
+  [[nodiscard]] List<Condemned> condemn(std::span<Page* const> old_pages) const;
   [[nodiscard]] unsigned workers_for(std::size_t objects) const;
   void survey_young_pages();
 

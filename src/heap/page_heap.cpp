@@ -147,15 +147,15 @@ void PageHeap::set_state(const Page& page, PageState state) {
   }
 }
 
-std::vector<Page*> PageHeap::pages(Generation generation, std::size_t skipping) const {
+List<Page*> PageHeap::pages(Generation generation, std::size_t skipping) const {
   const std::scoped_lock lock{mutex_};
   const std::vector<Page*>& roster = generation == Generation::young ? young_pages_ : old_pages_;
   return {roster.begin() + static_cast<std::ptrdiff_t>(skipping), roster.end()};
 }
 
-std::vector<Page*> PageHeap::all_pages() const {
+List<Page*> PageHeap::all_pages() const {
   const std::scoped_lock lock{mutex_};
-  std::vector<Page*> all = old_pages_;
+  List<Page*> all{old_pages_.begin(), old_pages_.end()};
   all.insert(all.end(), young_pages_.begin(), young_pages_.end());
   return all;
 }
@@ -212,8 +212,8 @@ void PageHeap::poison(Range dead) const {
   sanitizer::forbid(dead);
 }
 
-std::vector<Address> PageHeap::previously_remembered() const {
-  std::vector<Address> granules;
+List<Address> PageHeap::previously_remembered() const {
+  List<Address> granules;
   const std::scoped_lock lock{mutex_};
   for (Node node = 0; node < topology_.node_count(); ++node) {
     remembered_.list_previous(allocator_.touched(node), granules);

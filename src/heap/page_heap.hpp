@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/list.hpp"
 #include "heap/object.hpp"
 #include "heap/page.hpp"
 #include "heap/page_allocator.hpp"
@@ -41,8 +42,8 @@ class PageHeap {
   void set_state(const Page& page, PageState state);
 
   /// In the order that they were added, as long as none is freed and none changes generation.
-  [[nodiscard]] std::vector<Page*> pages(Generation generation, std::size_t skipping = 0) const;
-  [[nodiscard]] std::vector<Page*> all_pages() const;
+  [[nodiscard]] List<Page*> pages(Generation generation, std::size_t skipping = 0) const;
+  [[nodiscard]] List<Page*> all_pages() const;
 
   [[nodiscard]] Range range() const { return reservation_.range(); }
   [[nodiscard]] PageState state_at(Address address) const {
@@ -84,7 +85,7 @@ class PageHeap {
   }
   [[nodiscard]] RememberedSet& remembered() { return remembered_; }
   /// The granules that have slots in the previous remembered set.
-  [[nodiscard]] std::vector<Address> previously_remembered() const;
+  [[nodiscard]] List<Address> previously_remembered() const;
   [[nodiscard]] const Topology& topology() const { return topology_; }
   [[nodiscard]] bool poisons() const { return poisons_; }
 

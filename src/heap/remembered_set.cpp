@@ -25,7 +25,7 @@ void RememberedSet::forget(Range range) {
   }
 }
 
-void RememberedSet::list_previous(Range range, std::vector<Address>& granules) const {
+void RememberedSet::list_previous(Range range, List<Address>& granules) const {
   const std::uint8_t* first = &previous_->dirty[range.begin];
   const std::size_t count = range.size() / granule_bytes;
   for (std::size_t index = 0; index < count; ++index) {

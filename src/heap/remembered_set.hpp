@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "base/list.hpp"
 #include "heap/page.hpp"
 #include "heap/side_bitmap.hpp"
 #include "heap/slot.hpp"
@@ -39,7 +39,7 @@ class RememberedSet {
   void flip() { std::swap(current_, previous_); }
 
   /// Appends the granules in `range` that have slots in the previous set.
-  void list_previous(Range range, std::vector<Address>& granules) const;
+  void list_previous(Range range, List<Address>& granules) const;
 
   /// Takes one granule's slots out of the previous set.
   template <class Visit>

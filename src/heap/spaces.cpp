@@ -148,8 +148,8 @@ void Spaces::open(Page& page) {
   lane.open_pages.push_back(&page);
 }
 
-std::vector<Page*> Spaces::close_all() {
-  std::vector<Page*> old_pages;
+List<Page*> Spaces::close_all() {
+  List<Page*> old_pages;
   const auto close = [&](Lane& lane) {
     if (lane.page != nullptr && !(lane.gap.empty() && lane.unsearched.empty())) {
       lane.open_pages.push_back(lane.page);

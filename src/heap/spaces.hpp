@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/list.hpp"
 #include "heap/page_heap.hpp"
 #include "heap/size_classes.hpp"
 
@@ -47,7 +48,7 @@ class Spaces {
   void open(Page& page);
   /// Stops all allocation in existing pages. Returns the old ones that still had gaps. The world
   /// must be stopped.
-  [[nodiscard]] std::vector<Page*> close_all();
+  [[nodiscard]] List<Page*> close_all();
   /// An estimate of the gaps in the pages opened since close_all().
   [[nodiscard]] std::size_t gap_bytes(Generation generation) const {
     return gap_bytes_[static_cast<std::size_t>(generation)].load(std::memory_order_relaxed);
@@ -70,7 +71,7 @@ class Spaces {
     Range unsearched;
     bool is_zeroed = false;
     Page* page = nullptr;
-    std::vector<Page*> open_pages;
+    List<Page*> open_pages;
   };
   struct NodeLanes {
     std::mutex mutex;

@@ -1,8 +1,23 @@
 #include "runtime/cycle.hpp"
 
 #include <algorithm>
+#include <new>
+
+#include "base/report.hpp"
 
 namespace tenure::gc {
+namespace {
+
+// Unwinding would let the program loose on a heap that is half collected.
+void run_to_the_end(FunctionRef<void()> phase) {
+  try {
+    phase();
+  } catch (const std::bad_alloc&) {
+    fail("malloc has failed during a collection, and the reserve for that has run out");
+  }
+}
+
+}  // namespace
 
 Cycle::Cycle(Runtime& runtime, Scope scope, std::string_view name, std::string_view why)
     : runtime_{runtime} {
@@ -33,7 +48,7 @@ void Cycle::pause(std::string_view phase, FunctionRef<void(const WorldStopped&)>
   PauseTimes times;
   measure_cpu([&] {
     const WorldStopped stopped{runtime_.world(), times};
-    body(stopped);
+    run_to_the_end([&] { body(stopped); });
     event_.after = usage();
   });
   const Instant start = waiting_since.value_or(times.start);
@@ -45,7 +60,7 @@ void Cycle::concurrently(std::string_view phase, FunctionRef<void()> body) {
   if (event_.phases.empty() || event_.phases.back().name != phase) {
     event_.phases.push_back({phase, Clock::now(), {}, false});
   }
-  measure_cpu(body);
+  measure_cpu([&] { run_to_the_end(body); });
   event_.phases.back().duration = Clock::now() - event_.phases.back().start;
   event_.after = usage();
 }

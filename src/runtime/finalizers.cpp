@@ -13,6 +13,7 @@ void append(Finalizers::Entries& to, Finalizers::Entries& from) {
 }  // namespace
 
 void Finalizers::add(const Entry& entry) {
+  reserve::require_ample();
   const std::scoped_lock lock{mutex_};
   young_.push_back(entry);
 }

@@ -2,13 +2,12 @@
 
 #include <atomic>
 #include <cstddef>
-#include <deque>
 #include <mutex>
 #include <optional>
-#include <vector>
 
 #include <tenure/c/objects.h>
 
+#include "base/list.hpp"
 #include "heap/page_heap.hpp"
 #include "platform/threads.hpp"
 
@@ -28,7 +27,7 @@ class Finalizers {
     [[nodiscard]] Slot slot() const { return Slot{&object}; }
   };
   /// A deque, because it grows and shrinks in small steps.
-  using Entries = std::deque<Entry>;
+  using Entries = Deque<Entry>;
 
   // For running mutators.
   void add(const Entry& entry);

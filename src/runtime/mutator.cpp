@@ -85,7 +85,7 @@ void Mutator::poll() {
 // A suspended thread gains no pointers into this heap, so the ones that it has now will do.
 void Mutator::suspend() {
   stack_->with_registers_saved([&] {
-    std::vector<Address> held;
+    List<Address> held;
     scan_stack([&](Range words) { find_candidates(words, runtime_.heap().range(), held); });
     if (stack_ != &own_stack_) {
       stack_->scan([&](Range words) { find_candidates(words, runtime_.heap().range(), held); });
@@ -111,7 +111,7 @@ void Mutator::switch_stack(CallStack* target, FunctionRef<void()> swap) {
 
 void Mutator::scan_stack(RangeVisitor visit) const {
   if (!held_while_suspended_) return own_stack_.scan(visit);
-  const std::vector<Address>& held = *held_while_suspended_;
+  const List<Address>& held = *held_while_suspended_;
   visit(Range::sized(address_of(held.data()), held.size() * word_bytes));
 }
 

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <cstddef>
 #include <optional>
-#include <vector>
 
 #include <tenure/detail/fast_paths.h>
 
+#include "base/list.hpp"
 #include "heap/area.hpp"
 #include "heap/slot.hpp"
 #include "platform/stack.hpp"
@@ -108,7 +108,7 @@ class Mutator {
   Area area_;
   CallStack own_stack_;
   CallStack* stack_ = &own_stack_;
-  std::optional<std::vector<Address>> held_while_suspended_;
+  std::optional<List<Address>> held_while_suspended_;
   pthread_t thread_;
   pid_t thread_id_;
   LogBuffer<Address> slots_;         // Old slots that were stored to, for the remembered set.

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <thread>
 
+#include "base/units.hpp"
+
 namespace tenure::gc {
 
 /// Holds a thread back where another could slip in, as `--delay-every` asks.
@@ -18,9 +20,14 @@ class RaceDelay {
   }
 
  private:
+  // Some windows are passed for every slot, so delays keep their distance.
   [[gnu::cold, gnu::noinline]] void count_pass() {
+    using namespace std::chrono_literals;
     if (passes_.fetch_add(1, std::memory_order_relaxed) % period_ != 0) return;
-    std::this_thread::sleep_for(std::chrono::microseconds{20});
+    static constinit thread_local Instant next_allowed;
+    if (Clock::now() < next_allowed) return;
+    std::this_thread::sleep_for(20us);
+    next_allowed = Clock::now() + 100us;
   }
 
   const std::size_t period_;

@@ -79,9 +79,9 @@ void RootCells::reclaim() {
   }
 }
 
-std::vector<Range> RootCells::slots() const {
+List<Range> RootCells::slots() const {
   const std::scoped_lock lock{mutex_};
-  std::vector<Range> runs;
+  List<Range> runs;
   runs.reserve(blocks_.size());
   for (const std::unique_ptr<Block>& block : blocks_) {
     runs.push_back(Range::sized(address_of(block->cells.data()), sizeof block->cells));

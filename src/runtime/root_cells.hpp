@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/list.hpp"
 #include "heap/slot.hpp"
 
 namespace tenure::gc {
@@ -31,7 +32,7 @@ class RootCells {
   /// Releases the abandoned cells. The world must be stopped, and no marking under way.
   void reclaim();
   /// Every cell, in runs that stay valid. Those not in use hold immediates.
-  [[nodiscard]] std::vector<Range> slots() const;
+  [[nodiscard]] List<Range> slots() const;
 
   /// Held across a fork.
   [[nodiscard]] std::mutex& mutex() { return mutex_; }

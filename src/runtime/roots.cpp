@@ -17,7 +17,7 @@ bool erase_last(Entries& entries, Matches matches) {
 
 }  // namespace
 
-void find_candidates(Range memory, Range heap, std::vector<Address>& candidates) {
+void find_candidates(Range memory, Range heap, List<Address>& candidates) {
   for (Address at = round_up(memory.begin, word_bytes); at + word_bytes <= memory.end;
        at += word_bytes) {
     const Address word = peek(at);
@@ -28,9 +28,9 @@ void find_candidates(Range memory, Range heap, std::vector<Address>& candidates)
   }
 }
 
-std::vector<Object> objects_at(std::vector<Address> candidates, PageHeap& heap) {
+List<Object> objects_at(List<Address> candidates, PageHeap& heap) {
   std::ranges::sort(candidates);
-  std::vector<Object> objects;
+  List<Object> objects;
   Range last;
   for (const Address address : candidates) {
     const Page* page = last.contains(address) ? nullptr : heap.page_at(address);
@@ -107,22 +107,22 @@ void RootScan::update_reported() const {
   }
 }
 
-void RootScan::find_in_stacks(std::vector<Address>& candidates) const {
+void RootScan::find_in_stacks(List<Address>& candidates) const {
   const auto search = [&](Range memory) { find_candidates(memory, heap_, candidates); };
   for (const Mutator* mutator : stopped_.mutators()) mutator->scan_stack(search);
   for (const CallStack* fiber : roots_.fibers_) fiber->scan(search);
 }
 
-void RootScan::find_in_ranges(std::vector<Address>& candidates) const {
+void RootScan::find_in_ranges(List<Address>& candidates) const {
   for (const Range range : roots_.ranges_) find_candidates(range, heap_, candidates);
 }
 
-void RootScan::find_pins(std::vector<Address>& candidates) const {
+void RootScan::find_pins(List<Address>& candidates) const {
   for (const auto& [payload, count] : roots_.pin_counts_) candidates.push_back(payload);
 }
 
-std::vector<Address> RootScan::candidates() const {
-  std::vector<Address> all;
+List<Address> RootScan::candidates() const {
+  List<Address> all;
   find_in_stacks(all);
   find_in_ranges(all);
   find_pins(all);

@@ -9,6 +9,7 @@
 
 #include <tenure/c/roots.h>
 
+#include "base/list.hpp"
 #include "heap/page_heap.hpp"
 #include "platform/stack.hpp"
 #include "runtime/root_cells.hpp"
@@ -16,16 +17,16 @@
 
 /// Collects the runs of values that root callbacks report.
 struct tenure_root_visitor {
-  std::vector<std::span<tenure_value>> runs;
+  tenure::List<std::span<tenure_value>> runs;
 };
 
 namespace tenure::gc {
 
 /// Appends the addresses in `heap` that the words in `memory` may stand for.
-void find_candidates(Range memory, Range heap, std::vector<Address>& candidates);
+void find_candidates(Range memory, Range heap, List<Address>& candidates);
 
 /// The objects that hold those addresses, each once, in address order.
-[[nodiscard]] std::vector<Object> objects_at(std::vector<Address> candidates, PageHeap& heap);
+[[nodiscard]] List<Object> objects_at(List<Address> candidates, PageHeap& heap);
 
 /// What the program has registered as reaching into the heap. Any thread may change it.
 class Roots {
@@ -63,11 +64,11 @@ class RootScan {
   RootScan(Roots& roots, const WorldStopped& stopped, Range heap);
 
   // Addresses whose objects must stay in place.
-  void find_in_stacks(std::vector<Address>& candidates) const;
-  void find_in_ranges(std::vector<Address>& candidates) const;
-  void find_pins(std::vector<Address>& candidates) const;
+  void find_in_stacks(List<Address>& candidates) const;
+  void find_in_ranges(List<Address>& candidates) const;
+  void find_pins(List<Address>& candidates) const;
   /// All three.
-  [[nodiscard]] std::vector<Address> candidates() const;
+  [[nodiscard]] List<Address> candidates() const;
 
   /// The references that the root callbacks report, copied into slots with the present colours.
   [[nodiscard]] std::span<StoredRef> reported() { return reported_; }
@@ -79,8 +80,8 @@ class RootScan {
   const WorldStopped& stopped_;
   Range heap_;
   std::scoped_lock<std::mutex> lock_;
-  std::vector<StoredRef> reported_;
-  std::vector<tenure_value*> reported_from_;
+  List<StoredRef> reported_;
+  List<tenure_value*> reported_from_;
 };
 
 [[nodiscard]] inline Range slots_of(std::span<const StoredRef> references) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 #include <new>
 #include <utility>
@@ -91,8 +92,7 @@ void Runtime::announce(CollectionEvent& event) {
   event.areas = areas - std::exchange(announced_areas_, areas);
   events_.on_collection(event);
   if (finalizers_.due_count() != 0 && finalizer_thread_.is_started()) finalizer_thread_.wake();
-  const bool could_shrink = heap_.committed_bytes() > plan_.min_heap_bytes + huge_page_bytes;
-  if (could_shrink && plan_.collector != CollectorKind::serial && !idle_watcher_.is_started()) {
+  if (plan_.collector != CollectorKind::serial && !idle_watcher_.is_started() && could_shrink()) {
     idle_watcher_.wake();
   }
 }
@@ -104,11 +104,17 @@ void Runtime::report_stall(const Request& request, Instant start) {
   events_.on_stall({start, Clock::now() - start, request.bytes, page_kind});
 }
 
+bool Runtime::could_shrink() const {
+  return heap_.committed_bytes() > plan_.min_heap_bytes + huge_page_bytes;
+}
+
+// A program can drop data without allocating, so it is trimmed again each time that its idleness
+// has lasted twice as long.
 void Runtime::trim_if_idle() {
   const std::size_t taken = spaces_.taken_bytes();
   const bool is_idle = taken - std::exchange(taken_at_last_look_, taken) < idle_bytes;
-  if (!is_idle || taken - taken_at_last_trim_ < idle_bytes) return;
-  taken_at_last_trim_ = taken;
+  idle_periods_ = is_idle ? idle_periods_ + 1 : 0;
+  if (!std::has_single_bit(idle_periods_) || !could_shrink()) return;
   collector_->collect(Effort::trim, cause::idle);
 }
 

@@ -80,6 +80,7 @@ class Runtime {
 
  private:
   void serve_finalizers();
+  [[nodiscard]] bool could_shrink() const;
   void trim_if_idle();
 
   const Plan plan_;
@@ -107,9 +108,8 @@ class Runtime {
   Signal finalizer_ran_;
   Service finalizer_thread_;
 
-  // What threads had taken from the heap at the last look, and at the last trim.
   std::size_t taken_at_last_look_ = 0;
-  std::size_t taken_at_last_trim_ = 0;
+  std::uint64_t idle_periods_ = 0;
   Service idle_watcher_;
   Prefaulter prefaulter_;
 };

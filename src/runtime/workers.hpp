@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <cstddef>
-#include <deque>
 #include <mutex>
 #include <span>
 
 #include "base/function_ref.hpp"
+#include "base/list.hpp"
 #include "platform/threads.hpp"
 
 namespace tenure::gc {
@@ -54,7 +54,7 @@ class Workers {
   [[nodiscard]] unsigned take_seat();
 
   unsigned limit_;
-  std::deque<Thread> threads_;
+  Deque<Thread> threads_;
   const Job* job_ = nullptr;
   alignas(4) std::atomic<Seats> seats_{{0, 0}};
   std::atomic<bool> stopping_{false};

@@ -1,6 +1,6 @@
 #include "runtime/world.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -53,11 +53,13 @@ Instant World::stop() {
 void World::wait_for(const Mutator& mutator, Instant requested) {
   const auto has_stopped = [&] { return !mutator.is_running(); };
   if (has_stopped() || arrived_.spin_until(has_stopped, warn_after_)) return;
-  warn(
-      fmt::format("a collection has waited {:.0f} ms for thread \"{}\" (id {}), which is neither "
-                  "polling nor inside blocking()",
-                  Seconds{Clock::now() - requested}.count() * 1e3, thread_name(mutator.thread()),
-                  mutator.thread_id()));
+  fmt::memory_buffer text;  // Needs no malloc.
+  fmt::format_to(fmt::appender{text},
+                 "a collection has waited {:.0f} ms for thread \"{}\" (id {}), which is neither "
+                 "polling nor inside blocking()",
+                 Seconds{Clock::now() - requested}.count() * 1e3, thread_name(mutator.thread()),
+                 mutator.thread_id());
+  warn({text.data(), text.size()});
   arrived_.wait_until(has_stopped);
 }
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
+#include "base/list.hpp"
 #include "base/units.hpp"
 
 namespace tenure {
@@ -77,14 +77,14 @@ struct CollectionEvent {
   std::string_view cause;  ///< Static text, such as "Allocation Failure".
   Instant start;
   Instant end;
-  std::vector<Phase> phases;
+  List<Phase> phases;
   HeapUsage before;
   HeapUsage after;
   CpuTime cpu;  ///< Measured on every thread that worked on it.
   unsigned tenuring_threshold = 0;
   AreaCounts areas;  ///< Since the previous collection.
   WorkCounts work;
-  std::vector<NodeTraffic> traffic;
+  List<NodeTraffic> traffic;
 
   [[nodiscard]] Duration sum_of_pauses() const {
     Duration sum{};

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <new>
 
 #include "config/settings.hpp"
 
@@ -22,13 +21,11 @@ void print_flags(const Plan& plan) {
 // A sink must not throw, so without the memory to word an entry, the log goes without it.
 template <class Compose>
 void write_entry(const LogOutput& output, Compose compose) {
-  try {
+  if_memory_allows([&] {
     LogLines lines;
     compose(lines);
     output.write(lines);
-  } catch (const std::bad_alloc&) {
-    return;
-  }
+  });
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 #include <array>
 #include <cstdint>
 #include <mutex>
-#include <vector>
 
 #include <tenure/c/inspection.h>
 
+#include "base/list.hpp"
 #include "telemetry/events.hpp"
 
 namespace tenure {
@@ -48,7 +48,7 @@ class StatisticsSink final : public EventSink {
   mutable std::mutex mutex_;
   tenure_statistics totals_{};
   DurationHistogram pauses_;
-  std::vector<NodeTraffic> traffic_;
+  List<NodeTraffic> traffic_;
 };
 
 }  // namespace tenure

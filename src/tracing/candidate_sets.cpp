@@ -40,22 +40,26 @@ void CandidateSets::record(Slot slot, Object target) {
   const std::scoped_lock lock{candidate.mutex};
   std::vector<std::uint64_t>& slots = candidate.slots;
   if (candidate.has_overflowed) return;
-  if (slots.size() == slots.capacity()) {
-    const std::size_t growth = std::max<std::size_t>(slots.size() / 2, 16);
-    const auto bytes = static_cast<std::ptrdiff_t>(growth * word_bytes);
-    if (budget_bytes_.fetch_sub(bytes) < bytes) {
-      budget_bytes_.fetch_add(bytes + static_cast<std::ptrdiff_t>(slots.size() * word_bytes));
-      slots = std::vector<std::uint64_t>{};
-      candidate.has_overflowed = true;
-      return;
-    }
-    slots.reserve(slots.size() + growth);
+  if (slots.size() == slots.capacity() && !grow(slots)) {
+    budget_bytes_.fetch_add(static_cast<std::ptrdiff_t>(slots.size() * word_bytes));
+    slots = std::vector<std::uint64_t>{};
+    candidate.has_overflowed = true;
+    return;
   }
   slots.push_back(slot.address() | round_ << round_shift);
 }
 
-std::vector<CandidateSets::Candidate*> CandidateSets::remaining() {
-  std::vector<Candidate*> usable;
+bool CandidateSets::grow(std::vector<std::uint64_t>& slots) {
+  const std::size_t growth = std::max<std::size_t>(slots.size() / 2, 16);
+  const auto bytes = static_cast<std::ptrdiff_t>(growth * word_bytes);
+  const bool has_grown = budget_bytes_.fetch_sub(bytes) >= bytes &&
+                         if_memory_allows([&] { slots.reserve(slots.size() + growth); });
+  if (!has_grown) budget_bytes_.fetch_add(bytes);
+  return has_grown;
+}
+
+List<CandidateSets::Candidate*> CandidateSets::remaining() {
+  List<Candidate*> usable;
   for (Candidate& candidate : candidates_) {
     if (candidate.has_overflowed || round_ == last_round) give_up(candidate);
     if (candidate.page != nullptr) usable.push_back(&candidate);
@@ -63,8 +67,8 @@ std::vector<CandidateSets::Candidate*> CandidateSets::remaining() {
   return usable;
 }
 
-std::vector<Page*> CandidateSets::take(std::span<Candidate* const> chosen) {
-  std::vector<Page*> pages;
+List<Page*> CandidateSets::take(std::span<Candidate* const> chosen) {
+  List<Page*> pages;
   pages.reserve(chosen.size());
   ++round_;
   for (Candidate* candidate : chosen) {

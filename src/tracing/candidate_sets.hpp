@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "base/list.hpp"
 #include "heap/page_heap.hpp"
 
 namespace tenure::gc {
@@ -46,9 +47,9 @@ class CandidateSets {
   // For pauses.
 
   /// Those that can still be evacuated.
-  [[nodiscard]] std::vector<Candidate*> remaining();
+  [[nodiscard]] List<Candidate*> remaining();
   /// Moves the sets of the chosen into the remembered set, and returns their pages.
-  [[nodiscard]] std::vector<Page*> take(std::span<Candidate* const> chosen);
+  [[nodiscard]] List<Page*> take(std::span<Candidate* const> chosen);
 
  private:
   struct Granule {
@@ -56,6 +57,7 @@ class CandidateSets {
     std::uint64_t evacuated_in;  // Slots recorded here before this round have moved away.
   };
 
+  [[nodiscard]] bool grow(std::vector<std::uint64_t>& slots);
   void give_up(Candidate& candidate);
 
   PageHeap& heap_;

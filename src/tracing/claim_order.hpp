@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <mutex>
 #include <span>
-#include <vector>
 
+#include "base/list.hpp"
 #include "tracing/relocation_set.hpp"
 
 namespace tenure::gc {
@@ -42,7 +42,7 @@ class ClaimOrder {
   }
 
  private:
-  using Pages = std::vector<const Forwarding*>;  // The sparsest last.
+  using Pages = List<const Forwarding*>;  // The sparsest last.
 
   // Bytes to copy for each byte freed.
   [[nodiscard]] static double cost(const Forwarding& page) {
@@ -51,7 +51,7 @@ class ClaimOrder {
 
   const Topology& topology_;
   std::mutex mutex_;
-  std::vector<Pages> by_node_;
+  List<Pages> by_node_;
 };
 
 }  // namespace tenure::gc

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <deque>
 #include <tuple>
 
 #include "platform/sanitizer.hpp"
@@ -97,7 +96,7 @@ class Compactor::Planner {
   const SideTable<Block, block_bytes>& blocks_;
   std::span<const Object> held_;
   std::span<const Object>::iterator next_held_;
-  std::deque<Run> runs_;
+  Deque<Run> runs_;
 };
 
 Compactor::Compactor(Runtime& runtime, Marker& marker)
@@ -105,8 +104,8 @@ Compactor::Compactor(Runtime& runtime, Marker& marker)
 
 WorkCounts Compactor::collect(const WorldStopped& stopped, unsigned workers, bool is_thorough) {
   RootScan roots{runtime_.roots(), stopped, heap_.range()};
-  const std::vector<Object> held = objects_at(roots.candidates(), heap_);
-  const std::vector<Page*> pages = heap_.all_pages();
+  const List<Object> held = objects_at(roots.candidates(), heap_);
+  const List<Page*> pages = heap_.all_pages();
   marker_.cover(pages);
   mark(roots, held, workers);
   Finalizers::Entries finalizable = runtime_.finalizers().take(Generation::old);
@@ -118,8 +117,8 @@ WorkCounts Compactor::collect(const WorldStopped& stopped, unsigned workers, boo
     heap_.remembered().discard_previous(granule);
   }
 
-  std::vector<Page*> sparse;
-  std::vector<Page*> staying;
+  List<Page*> sparse;
+  List<Page*> staying;
   for (Page* page : pages) {
     page->live_bytes = marker_.take_live_bytes(*page);
     page->kept_objects = false;
@@ -134,8 +133,7 @@ WorkCounts Compactor::collect(const WorldStopped& stopped, unsigned workers, boo
     }
   }
 
-  const std::vector<Chain> chains =
-      cut_into_chains(sparse, is_thorough || workers == 1 ? 1 : 2 * workers);
+  const List<Chain> chains = cut_into_chains(sparse, is_thorough || workers == 1 ? 1 : 2 * workers);
   runtime_.workers().for_each_index(workers, chains.size(), [&](std::size_t index) {
     Planner{*this, held}.plan(chains[index]);
   });
@@ -178,13 +176,12 @@ void Compactor::mark(RootScan& roots, std::span<const Object> held, unsigned wor
   marker_.empty_dead_ephemerons();
 }
 
-std::vector<Compactor::Chain> Compactor::cut_into_chains(std::vector<Page*>& pages,
-                                                         unsigned per_kind) {
+List<Compactor::Chain> Compactor::cut_into_chains(List<Page*>& pages, unsigned per_kind) {
   const auto kind_of = [](const Page* page) { return std::pair{page->space, page->node}; };
   std::ranges::sort(pages, {}, [&](const Page* page) {
     return std::pair{kind_of(page), page->range.begin};
   });
-  std::vector<Chain> chains;
+  List<Chain> chains;
   for (Chain rest = pages; !rest.empty();) {
     Chain kind{rest.begin(), std::ranges::upper_bound(rest, kind_of(rest[0]), {}, kind_of)};
     rest = rest.subspan(kind.size());

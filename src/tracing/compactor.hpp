@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "base/list.hpp"
 #include "runtime/runtime.hpp"
 #include "tracing/marker.hpp"
 
@@ -34,8 +34,7 @@ class Compactor {
   class Planner;
 
   void mark(RootScan& roots, std::span<const Object> held, unsigned workers);
-  [[nodiscard]] static std::vector<Chain> cut_into_chains(std::vector<Page*>& pages,
-                                                          unsigned per_kind);
+  [[nodiscard]] static List<Chain> cut_into_chains(List<Page*>& pages, unsigned per_kind);
   [[nodiscard]] Object destination_of(Object object) const;
   [[nodiscard]] std::size_t slide(Chain chain) const;
   void adjust_in_place(Page& page) const;

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <utility>
-#include <vector>
 
+#include "base/list.hpp"
 #include "heap/ephemeron.hpp"
 
 namespace tenure::gc {
@@ -36,7 +36,8 @@ class EphemeronTable {
   [[nodiscard]] bool empty() const { return size_ == 0; }
 
   void add(EphemeronObject ephemeron) {
-    if (size_ == buckets_.size()) grow();
+    if (buckets_.empty()) grow();
+    if (size_ == buckets_.size()) if_memory_allows([&] { grow(); });
     ephemeron.link() = std::exchange(bucket_of(key_of(ephemeron)), ephemeron);
     ++size_;
   }
@@ -71,13 +72,13 @@ class EphemeronTable {
     return buckets_[(key.payload() * 0x9e37'79b9'7f4a'7c15 >> 32) & (buckets_.size() - 1)];
   }
   void grow() {
-    std::vector<EphemeronObject> larger(std::max<std::size_t>(2 * buckets_.size(), 256));
+    List<EphemeronObject> larger(std::max<std::size_t>(2 * buckets_.size(), 256));
     EphemeronList all = take_all();
     buckets_ = std::move(larger);
     while (!all.empty()) add(all.pop());
   }
 
-  std::vector<EphemeronObject> buckets_;
+  List<EphemeronObject> buckets_;
   std::size_t size_ = 0;
 };
 

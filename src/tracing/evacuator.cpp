@@ -52,7 +52,8 @@ class Evacuator::Hand {
     if (stored.is_immediate()) return;
     if (const Object target = stored.object()) {
       const PageState state = heap_.state_of(target);
-      if (state.role() == Role::copying) return queue_copy(Task::follow(slot, is_old), source, target);
+      if (state.role() == Role::copying)
+        return queue_copy(Task::follow(slot, is_old), source, target);
       keep_alive(target, state);
       if (is_old && state.is_young()) heap_.remembered().add<sharing>(slot);
       if (is_old && state.role() == Role::candidate)
@@ -200,7 +201,7 @@ Evacuator::Evacuator(Runtime& runtime)
 
 Evacuator::Outcome Evacuator::evacuate(const WorldStopped& stopped, const Job& job) {
   RootScan roots{runtime_.roots(), stopped, heap_.range()};
-  const std::vector<Object> held = objects_at(roots.candidates(), heap_);
+  const List<Object> held = objects_at(roots.candidates(), heap_);
   const bool is_mixed = std::ranges::any_of(
       job.pages, [](const Condemned& condemned) { return !condemned.page->is_young(); });
   job_ = job;

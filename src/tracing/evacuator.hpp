@@ -4,8 +4,8 @@
 #include <deque>
 #include <mutex>
 #include <span>
-#include <vector>
 
+#include "base/list.hpp"
 #include "runtime/runtime.hpp"
 #include "tracing/candidate_sets.hpp"
 #include "tracing/copy_targets.hpp"
@@ -39,7 +39,7 @@ class Evacuator {
   struct Outcome {
     WorkCounts work;
     std::size_t failed_copies = 0;
-    std::vector<Page*> pages_with_gaps;  ///< Fit for threads to allocate in.
+    List<Page*> pages_with_gaps;  ///< Fit for threads to allocate in.
   };
 
   explicit Evacuator(Runtime& runtime);

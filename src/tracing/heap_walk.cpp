@@ -65,7 +65,7 @@ void walk_heap(Runtime& runtime, const WorldStopped& stopped, HeapVisitor visito
     return [&walk, kind](Slot slot) { walk.follow({.stored = slot.load(), .root_kind = kind}); };
   };
   const auto follow_words = [&](const char* kind, auto find) {
-    std::vector<Address> candidates;
+    List<Address> candidates;
     (roots.*find)(candidates);
     for (const Object object : objects_at(std::move(candidates), runtime.heap())) {
       const StoredRef stored{object, stopped.barrier_state().colours.store_good()};

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "base/list.hpp"
 #include "heap/page_heap.hpp"
 
 namespace tenure::gc {
@@ -64,7 +64,7 @@ class RelocationSet {
  private:
   SideTable<const Forwarding*, granule_bytes> by_granule_;
   Mapping tables_;
-  std::vector<Forwarding> forwardings_;
+  List<Forwarding> forwardings_;
 };
 
 }  // namespace tenure::gc

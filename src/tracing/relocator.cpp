@@ -160,11 +160,11 @@ Object Relocator::pull(const Forwarding& forwarding, Object object, Address& ent
   });
 }
 
-std::vector<Page*> Relocator::relocate(const RelocationSet& set, unsigned workers,
-                                       Progress progress, CollectionEvent& event) {
-  ClaimOrder order{heap_.topology(), set.forwardings()};
-  std::vector<Page*> kept;
-  kept.reserve(set.forwardings().size());
+List<Page*> Relocator::relocate(std::span<const Forwarding> pages, unsigned workers,
+                                Progress progress, CollectionEvent& event) {
+  ClaimOrder order{heap_.topology(), pages};
+  List<Page*> kept;
+  kept.reserve(pages.size());
   std::mutex kept_mutex;
   runtime_.workers().run(workers, [&](unsigned worker) {
     Hand hand{*this, worker};

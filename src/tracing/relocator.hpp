@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/list.hpp"
 #include "runtime/runtime.hpp"
 #include "tracing/copy_targets.hpp"
 #include "tracing/relocation_set.hpp"
@@ -41,8 +42,8 @@ class Relocator {
 
   /// Moves all that is left, each object within its page's node. Returns the pages that still hold
   /// objects, and adds to the event what has moved since the pause.
-  [[nodiscard]] std::vector<Page*> relocate(const RelocationSet& set, unsigned workers,
-                                            Progress progress, CollectionEvent& event);
+  [[nodiscard]] List<Page*> relocate(std::span<const Forwarding> pages, unsigned workers,
+                                     Progress progress, CollectionEvent& event);
 
   /// Stops filling the old pages that earlier cycles began.
   void drop_targets();

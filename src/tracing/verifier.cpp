@@ -107,9 +107,12 @@ std::optional<std::string> find_fault(Runtime& runtime, const WorldStopped& stop
 void verify_if_asked(Runtime& runtime, const WorldStopped& stopped, const char* moment,
                      Marks marks) {
   if (!runtime.plan().checks.verify) return;
-  if (const std::optional<std::string> fault = find_fault(runtime, stopped, marks)) {
-    fail(fmt::format("heap verification failed {}: {}", moment, *fault));
-  }
+  const bool has_run = if_memory_allows([&] {
+    if (const std::optional<std::string> fault = find_fault(runtime, stopped, marks)) {
+      fail(fmt::format("heap verification failed {}: {}", moment, *fault));
+    }
+  });
+  if (!has_run) warn("there is no memory to verify the heap with");
 }
 
 }  // namespace tenure::gc

@@ -94,7 +94,8 @@ TEST_P(Guest, FitsUnderAnAddressSpaceLimitOrSaysWhyNot) {
     Heap heap{options("--heap=64m")};
     const Node* list = make_list(1'000'000);
     shake(heap);
-    std::fputs(message_of<OutOfMemory>([] { const Heap vast{options("--heap=8g")}; }).c_str(), stderr);
+    std::fputs(message_of<OutOfMemory>([] { const Heap vast{options("--heap=8g")}; }).c_str(),
+               stderr);
     std::_Exit(is_intact_list(list, 1'000'000) ? 0 : 1);
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process has nothing mapped yet.
@@ -112,7 +113,8 @@ bool is_whole_recording(std::string_view text) {
   do {
     if (text.size() < 16 || !text.starts_with("FLR")) return false;
     std::size_t bytes = 0;
-    for (const char digit : text.substr(8, 8)) bytes = bytes << 8 | static_cast<unsigned char>(digit);
+    for (const char digit : text.substr(8, 8))
+      bytes = bytes << 8 | static_cast<unsigned char>(digit);
     if (bytes == 0 || bytes > text.size()) return false;
     text.remove_prefix(bytes);
   } while (!text.empty());

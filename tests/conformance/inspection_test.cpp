@@ -185,7 +185,8 @@ class PlantedFault : public EveryCollector {
       plant(heap, holder);
       then(heap);
     };
-    EXPECT_DEATH(with_fault("--heap=16m --verify", [](Heap& heap) { heap.collect_young(); }), fault);
+    EXPECT_DEATH(with_fault("--heap=16m --verify", [](Heap& heap) { heap.collect_young(); }),
+                 fault);
     with_fault("--heap=16m", [&](Heap& heap) {
       EXPECT_CONTAINS(message_of<UsageError>([&] { heap.verify(); }), fault);
     });
@@ -265,7 +266,8 @@ TEST_P(CheckingModes, CollectEveryForcesCollections) {
 
 TEST_P(CheckingModes, AListSurvivesAFailedCopyAtEachOfItsNodes) {
   for (int period = 1; period <= 8; ++period) {
-    ExactHeap heap{options("--heap=8m --verify --poison --fail-copy-every=" + std::to_string(period))};
+    ExactHeap heap{
+        options("--heap=8m --verify --poison --fail-copy-every=" + std::to_string(period))};
     Root<Node> list;
     heap.visit([&] {
       for (long value = 0; value < 8; ++value) {

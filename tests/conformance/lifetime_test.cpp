@@ -29,7 +29,8 @@ TEST_P(WeakReferences, FollowALiveTargetAndEmptyAfterItDies) {
   });
   shake(heap);
   heap.visit([&] {
-    for (std::size_t at = 0; at < weaks.size(); ++at) EXPECT_EQ(weaks[at]->get(), targets[at].get());
+    for (std::size_t at = 0; at < weaks.size(); ++at)
+      EXPECT_EQ(weaks[at]->get(), targets[at].get());
   });
   targets.clear();
   heap.collect();
@@ -41,7 +42,8 @@ TEST_P(WeakReferences, FollowALiveTargetAndEmptyAfterItDies) {
 TEST_P(WeakReferences, DoNotKeepMemoryFromBeingReused) {
   const Heap heap{options()};
   std::vector<Root<Weak<Array<char>>>> weaks;
-  for (int count = 0; count < 10'000; ++count) weaks.emplace_back(make_weak(make_array<char>(8 * kib)));
+  for (int count = 0; count < 10'000; ++count)
+    weaks.emplace_back(make_weak(make_array<char>(8 * kib)));
   EXPECT_GT(std::ranges::count(weaks, nullptr, &Weak<Array<char>>::get), 7'000);
 }
 
@@ -272,7 +274,8 @@ TEST_P(Finalizers, TheFinalizerThreadRunsThemUnasked) {
   heap.start_finalizer_thread();
   heap.start_finalizer_thread();
   std::atomic<std::thread::id> ran_on;
-  heap.visit([&] { add_finalizer(make<Node>(), [&](Node*) { ran_on = std::this_thread::get_id(); }); });
+  heap.visit(
+      [&] { add_finalizer(make<Node>(), [&](Node*) { ran_on = std::this_thread::get_id(); }); });
   heap.collect();
   ASSERT_TRUE(eventually([&] { return ran_on.load() != std::thread::id{}; }));
   EXPECT_NE(ran_on.load(), std::this_thread::get_id());

@@ -2,8 +2,8 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <climits>
 #include <atomic>
+#include <climits>
 #include <functional>
 #include <optional>
 
@@ -35,7 +35,8 @@ TEST_P(BadInput, ABadOptionIsNamedWithWhatItAllows) {
 TEST_P(BadInput, AnImpossibleAllocationFailsWithoutCollecting) {
   const Heap heap{options()};
   // The last three overflow, to nothing or to a size that would fit.
-  for (const std::size_t length : {2 * mib + 1, SIZE_MAX / 16, SIZE_MAX / 8, SIZE_MAX / 8 + 2, SIZE_MAX}) {
+  for (const std::size_t length :
+       {2 * mib + 1, SIZE_MAX / 16, SIZE_MAX / 8, SIZE_MAX / 8 + 2, SIZE_MAX}) {
     EXPECT_CONTAINS(message_of<std::bad_alloc>([&] { make_array<long>(length); }),
                     std::to_string(length).c_str());
     EXPECT_THROW(make_array<Slot>(length), OutOfMemory);
@@ -96,7 +97,8 @@ TENURE_INSTANTIATE_FOR_COLLECTORS(Exhaustion);
 
 // Among the sizes are those that pack worst into a page.
 TEST_P(Exhaustion, SmallObjectsFillFourFifthsOfTheHeap) {
-  for (const std::size_t bytes : {std::size_t{48}, 3 * kib, 29 * kib, 32 * kib}) check(bytes, false);
+  for (const std::size_t bytes : {std::size_t{48}, 3 * kib, 29 * kib, 32 * kib})
+    check(bytes, false);
 }
 
 TEST_P(Exhaustion, MediumObjectsFillFourFifthsOfTheHeap) {
@@ -108,7 +110,8 @@ TEST_P(Exhaustion, LargeObjectsFillFourFifthsOfTheHeap) {
 }
 
 TEST_P(Exhaustion, ImmovableObjectsFillFourFifthsOfTheHeap) {
-  for (const std::size_t bytes : {std::size_t{136}, kib + 8, 17 * kib, 33 * kib, 129 * kib}) check(bytes, true);
+  for (const std::size_t bytes : {std::size_t{136}, kib + 8, 17 * kib, 33 * kib, 129 * kib})
+    check(bytes, true);
 }
 
 TEST_P(Exhaustion, AGrowingHeapReachesItsMaximumFirst) {
@@ -159,7 +162,8 @@ TEST_P(Exhaustion, ThreadsThatFillTheHeapTogetherEachFailAndRecover) {
   Heap heap{options()};
   std::vector<std::vector<ValueRoot>> kept(4);
   std::atomic<std::size_t> kept_bytes = 0;
-  run_on_threads(heap, kept.size(), [&](std::size_t index) { kept_bytes += hoard(kept[index], kib); });
+  run_on_threads(heap, kept.size(),
+                 [&](std::size_t index) { kept_bytes += hoard(kept[index], kib); });
   EXPECT_GE(kept_bytes, 16 * mib / 10 * 8);
   kept.clear();
   run_on_threads(heap, 4, [](std::size_t) { EXPECT_NO_THROW(make_garbage(16 * mib)); });
@@ -192,7 +196,8 @@ TEST_P(Exhaustion, TheSmallestHeapServesEveryKindOfObject) {
 void run_with_stack(std::size_t bytes, std::function<void()> work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  ASSERT_EQ(pthread_attr_setstacksize(&attributes, std::max<std::size_t>(bytes, PTHREAD_STACK_MIN)), 0);
+  ASSERT_EQ(pthread_attr_setstacksize(&attributes, std::max<std::size_t>(bytes, PTHREAD_STACK_MIN)),
+            0);
   pthread_t thread{};
   const auto run = [](void* function) -> void* {
     (*static_cast<std::function<void()>*>(function))();

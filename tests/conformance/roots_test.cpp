@@ -91,7 +91,8 @@ TEST_P(Holding, ARootCallbackHasItsValuesRewritten) {
                                          visitor.visit(pointer);
                                        }};
   heap_.visit([&] { stack[2] = pointer = make_subject(); });
-  EXPECT_EQ(state_after_collecting(), State::moved);
+  // Nothing moves in the pauses of `concurrent`, and only then may the values be rewritten.
+  EXPECT_EQ(state_after_collecting(), collector() == "concurrent" ? State::in_place : State::moved);
   EXPECT_EQ(stack, (std::vector<Value>{Value{}, Value::immediate(5), pointer}));
   EXPECT_EQ(pointer->value, 42);
   callback.reset();
@@ -175,7 +176,8 @@ TEST_P(Roots, AStaleWordDoesNotReviveADeadObject) {
   const RootRange range{heap, word.get(), sizeof *word};
   shake(heap);
   heap.verify();
-  EXPECT_TRUE(heap.visit([&] { return is_intact_list(before, 20'000) && is_intact_list(after, 20'000); }));
+  EXPECT_TRUE(
+      heap.visit([&] { return is_intact_list(before, 20'000) && is_intact_list(after, 20'000); }));
 }
 
 TEST_P(Roots, TheSpaceAroundPinsIsReused) {
@@ -201,7 +203,8 @@ class GuardedFiber {
     getcontext(&context_);
     context_.uc_stack.ss_sp = memory_ + guard_bytes;
     context_.uc_stack.ss_size = usable_bytes;
-    makecontext(&context_, [] { entering_->run(); }, 0);
+    makecontext(
+        &context_, [] { entering_->run(); }, 0);
   }
   GuardedFiber(const GuardedFiber&) = delete;
   GuardedFiber& operator=(const GuardedFiber&) = delete;

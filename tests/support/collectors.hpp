@@ -13,6 +13,8 @@ struct CollectorVariant {
   const char* name;
   const char* collector;
   const char* more_options;
+
+  friend void PrintTo(const CollectorVariant& variant, std::ostream* out) { *out << variant.name; }
 };
 
 // Without a worker count, heaps as small as the tests' would be collected by one thread.
@@ -37,11 +39,11 @@ class EveryCollector : public testing::TestWithParam<CollectorVariant> {
 }  // namespace tenure::test
 
 /// Has the `TEST_P`s of a fixture derived from `EveryCollector` run under every collector.
-#define TENURE_INSTANTIATE_FOR_COLLECTORS(Suite) \
+#define TENURE_INSTANTIATE_FOR_COLLECTORS(Suite)                                             \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::tenure::test::collector_variants), \
                            [](const auto& variant) { return variant.param.name; })
 
 /// The same, for a suite that needs no fixture of its own.
-#define TENURE_COLLECTOR_SUITE(Suite) \
+#define TENURE_COLLECTOR_SUITE(Suite)           \
   using Suite = ::tenure::test::EveryCollector; \
   TENURE_INSTANTIATE_FOR_COLLECTORS(Suite)

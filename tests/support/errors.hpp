@@ -19,4 +19,5 @@ template <class Error, class Action>
 
 }  // namespace tenure::test
 
-#define EXPECT_CONTAINS(text, part) EXPECT_PRED_FORMAT2(::testing::IsSubstring, part, std::string{text}.c_str())
+#define EXPECT_CONTAINS(text, part) \
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, part, std::string{text}.c_str())

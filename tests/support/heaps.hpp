@@ -24,7 +24,8 @@ struct Node {
 /// With its header.
 inline constexpr std::size_t node_bytes = 8 + sizeof(Node);
 
-/// A heap that scans no stack between visits, so no stale word can keep an object alive or in place.
+/// A heap that scans no stack between visits, so no stale word can keep an object alive or in
+/// place.
 class ExactHeap : public Heap {
  public:
   explicit ExactHeap(std::string_view options) : Heap{options} { tenure_detach(handle()); }

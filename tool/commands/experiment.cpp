@@ -5,8 +5,8 @@
 
 #include "bench/print.hpp"
 #include "commands/commands.hpp"
-#include "experiment/experiment.hpp"
 #include "commands/number_flag.hpp"
+#include "experiment/experiment.hpp"
 #include "report/report.hpp"
 
 namespace tenure::tool {

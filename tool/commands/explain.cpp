@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "commands/commands.hpp"
-#include "explain/print.hpp"
 #include "commands/heap_flags.hpp"
+#include "explain/print.hpp"
 
 namespace tenure::tool {
 namespace {

@@ -5,9 +5,9 @@
 #include <array>
 #include <optional>
 
+#include "bad_input.hpp"
 #include "bench/hyperalloc/hyperalloc.hpp"
 #include "bench/measure.hpp"
-#include "bad_input.hpp"
 #include "experiment/affinity.hpp"
 
 namespace tenure::tool {

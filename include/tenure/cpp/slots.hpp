@@ -45,7 +45,9 @@ class Ref {
   }
 
   /// The object. It stays alive and in place while the pointer is on this thread's stack.
-  [[nodiscard, gnu::always_inline]] T* get() const noexcept { return static_cast<T*>(tenure_load(&slot_)); }
+  [[nodiscard, gnu::always_inline]] T* get() const noexcept {
+    return static_cast<T*>(tenure_load(&slot_));
+  }
   [[gnu::always_inline]] operator T*() const noexcept { return get(); }
   [[gnu::always_inline]] T* operator->() const noexcept { return get(); }
   decltype(auto) operator*() const noexcept { return *get(); }
@@ -120,7 +122,9 @@ class Slot {
   Slot& operator=(const Slot& other) noexcept { return *this = other.get(); }
 
   /// What the slot holds.
-  [[nodiscard, gnu::always_inline]] Value get() const noexcept { return Value::from_bits(tenure_load_value(&slot_)); }
+  [[nodiscard, gnu::always_inline]] Value get() const noexcept {
+    return Value::from_bits(tenure_load_value(&slot_));
+  }
   [[gnu::always_inline]] operator Value() const noexcept { return get(); }
 
   /// Atomically writes `desired` if the slot holds `expected`. If not, updates `expected`.

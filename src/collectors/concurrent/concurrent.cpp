@@ -139,11 +139,11 @@ void ConcurrentCollector::wait_for_progress(std::optional<Kind> kind, std::uint6
                                             FunctionRef<bool()> has_room) {
   if (kind) request(*kind, allocation_stall);
   const auto has_progressed = [&] { return cycles_ended_.load() != ended || has_room(); };
-  if (driver_.is_started()) {
-    progressed_.wait_until(has_progressed);
-  } else {
-    while (!has_progressed() && step(never_stop) != Stage::done) continue;
+  // The driver may yet turn out to have been refused its thread.
+  while (driver_.is_started()) {
+    if (progressed_.wait_until(has_progressed, std::chrono::milliseconds{50})) return;
   }
+  while (!has_progressed() && step(never_stop) != Stage::done) continue;
 }
 
 ConcurrentCollector::Stage ConcurrentCollector::step(StopRequest should_stop) {
@@ -191,7 +191,6 @@ void ConcurrentCollector::end() {
   const double seconds_per_byte =
       Seconds{cost}.count() / static_cast<double>(cycle_->covered_bytes() + MiB);
   const Kind kind = cycle_->kind();
-  if (kind == Kind::thorough) kept_by_thorough_.store(cycle_->kept_bytes());
   sizer_.resize(cost);
   sizer_.fit(std::exchange(fit_, Effort::young));
   sizer_.release_memory();
@@ -207,7 +206,11 @@ void ConcurrentCollector::end() {
     history_.trigger.after_old(cost, heap_.old_bytes());
   }
   history_.is_collecting = false;
-  if (kind == Kind::thorough) last_thorough_.store(cycles_begun_.load());
+  if (kind == Kind::thorough) {
+    const std::size_t new_bytes = runtime_.spaces().taken_bytes() - history_.taken_at_last_start;
+    kept_by_thorough_.store(saturating_subtract(heap_.used_bytes(), new_bytes));
+    last_thorough_.store(cycles_begun_.load());
+  }
   cycles_ended_.fetch_add(1);
   progressed_.notify();
   if (history_.wish && runtime_.plan().concurrent_workers != 0) driver_.wake();

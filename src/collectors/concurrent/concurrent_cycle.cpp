@@ -61,7 +61,7 @@ void ConcurrentCycle::step(const Pace& pace, StopRequest should_stop) {
 
 // Nothing reads a page's coverage until marking starts, so the pause is left only the newest pages.
 void ConcurrentCycle::cover_new_pages() {
-  const std::vector<Page*> pages = heap_.pages(Generation::young, covered_young_);
+  const List<Page*> pages = heap_.pages(Generation::young, covered_young_);
   covered_.reserve(covered_.size() + pages.size() + (covered_young_ == 0 ? 1024 : 0));
   covered_.insert(covered_.end(), pages.begin(), pages.end());
   covered_young_ += pages.size();
@@ -97,6 +97,7 @@ void ConcurrentCycle::feed_roots() {
     return heap_.state_at(address).is_young() && !heap_.state_at(address).is_marking();
   });
   held_ = objects_at(std::move(candidates_), heap_);
+  remember_held(held_, heap_);  // Their constructors may store after the marker has passed.
   if (!is_major()) {
     for (Page* page : open_old_pages_) runtime_.spaces().open(*page);
   }
@@ -148,7 +149,7 @@ void ConcurrentCycle::process_weak_references(unsigned workers) {
 
 void ConcurrentCycle::sweep(const Pace& pace) {
   AgeTable ages;
-  std::vector<RelocationSet::Source> sparse;
+  List<RelocationSet::Source> sparse;
   for (Page* page : covered_) {
     const std::size_t live_bytes = parts_.marker.take_live_bytes(*page);
     covered_bytes_ += page->range.size();
@@ -172,16 +173,14 @@ void ConcurrentCycle::sweep(const Pace& pace) {
   stage_ = Stage::relocate_start;
 }
 
-void ConcurrentCycle::select(std::vector<RelocationSet::Source> sparse) {
+void ConcurrentCycle::select(List<RelocationSet::Source> sparse) {
   // A thorough cycle decides whether the heap is exhausted, so it leaves nothing out.
   const std::size_t budget =
       kind_ == Kind::thorough ? SIZE_MAX : table_budget(runtime_.collector().capacity_bytes());
-  const std::span chosen = std::span{sparse}.first(select_sources(sparse, budget));
-  set_ = std::make_unique<RelocationSet>(heap_, chosen);
-  for (const RelocationSet::Source& source : chosen) {
-    heap_.set_age(*source.page, source.page->age);
-    kept_bytes_ += source.page->live_bytes;
-  }
+  std::span chosen = std::span{sparse}.first(select_sources(sparse, budget));
+  if (!if_memory_allows([&] { set_ = std::make_unique<RelocationSet>(heap_, chosen); }))
+    chosen = {};
+  for (const RelocationSet::Source& source : chosen) heap_.set_age(*source.page, source.page->age);
   for (const RelocationSet::Source& source : std::span{sparse}.subspan(chosen.size()))
     keep(*source.page);
 }
@@ -194,13 +193,12 @@ void ConcurrentCycle::keep(Page& page) {
     cycle_.event().work.promoted_bytes += page.live_bytes;
   }
   heap_.set_age(page, age);
-  kept_bytes_ += page.range.size();
   if (page.space != Space::small) pages_with_gaps_.push_back(&page);
 }
 
 void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   stopped.flush_logs();
-  {
+  if (set_) {
     RootScan roots{runtime_.roots(), stopped, heap_.range()};
     for (const Address address : roots.candidates()) parts_.relocator.pin(*set_, address);
     for (const StoredRef root : roots.reported())
@@ -219,13 +217,14 @@ void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
 }
 
 void ConcurrentCycle::relocate(const Pace& pace) {
-  const RelocationSet& set = is_major() ? *parts_.major_set : *parts_.minor_set;
-  const std::vector<Page*> kept =
-      parts_.relocator.relocate(set, pace.workers, pace.progress, cycle_.event());
-  remember_new_old_objects(pace.workers);
+  const RelocationSet* set = (is_major() ? parts_.major_set : parts_.minor_set).get();
+  const auto forwardings = set != nullptr ? set->forwardings() : std::span<const Forwarding>{};
+  const List<Page*> kept =
+      parts_.relocator.relocate(forwardings, pace.workers, pace.progress, cycle_.event());
+  remember_new_old_objects(forwardings, pace.workers);
 
   for (Object& object : held_) {
-    const Forwarding* forwarding = set.find(object.start());
+    const Forwarding* forwarding = set != nullptr ? set->find(object.start()) : nullptr;
     if (forwarding != nullptr) object = parts_.relocator.forward(*forwarding, object);
   }
   remember_held(held_, heap_);
@@ -238,9 +237,8 @@ void ConcurrentCycle::relocate(const Pace& pace) {
 }
 
 // Invariant armed-or-remembered, for the objects that have become old or have moved while old.
-void ConcurrentCycle::remember_new_old_objects(unsigned workers) {
-  const std::span<const Forwarding> forwardings =
-      (is_major() ? parts_.major_set : parts_.minor_set)->forwardings();
+void ConcurrentCycle::remember_new_old_objects(std::span<const Forwarding> forwardings,
+                                               unsigned workers) {
   const Healer healer = parts_.healer;
   const auto repair = [&](Object object) {
     for_each_slot(object, [&](Slot slot) { healer.repair(slot, true); });

@@ -2,8 +2,8 @@
 
 #include <memory>
 #include <string_view>
-#include <vector>
 
+#include "base/list.hpp"
 #include "collectors/policy/tenuring.hpp"
 #include "runtime/cycle.hpp"
 #include "tracing/healer.hpp"
@@ -50,8 +50,6 @@ class ConcurrentCycle {
   [[nodiscard]] Cycle& report() { return cycle_; }
   /// The size of the pages that it covers.
   [[nodiscard]] std::size_t covered_bytes() const { return covered_bytes_; }
-  /// About what their survivors take once it has ended.
-  [[nodiscard]] std::size_t kept_bytes() const { return kept_bytes_; }
 
  private:
   [[nodiscard]] bool is_major() const { return kind_ != Kind::minor; }
@@ -62,11 +60,11 @@ class ConcurrentCycle {
   void end_marking(const WorldStopped& stopped);
   void process_weak_references(unsigned workers);
   void sweep(const Pace& pace);
-  void select(std::vector<RelocationSet::Source> sparse);
+  void select(List<RelocationSet::Source> sparse);
   void keep(Page& page);
   void start_relocating(const WorldStopped& stopped);
   void relocate(const Pace& pace);
-  void remember_new_old_objects(unsigned workers);
+  void remember_new_old_objects(std::span<const Forwarding> forwardings, unsigned workers);
 
   Runtime& runtime_;
   PageHeap& heap_;
@@ -75,22 +73,21 @@ class ConcurrentCycle {
   Stage stage_ = Stage::mark_start;
   Cycle cycle_;
 
-  std::vector<Page*> covered_;
+  List<Page*> covered_;
   std::size_t covered_young_ = 0;
   std::size_t covered_bytes_ = 0;
-  std::size_t kept_bytes_ = 0;
 
   // Taken in Mark Start, and looked into afterwards.
   bool roots_are_fed_ = false;
-  std::vector<Address> candidates_;
-  std::vector<StoredRef> reported_;
-  std::vector<Page*> open_old_pages_;
-  std::vector<Object> held_;
+  List<Address> candidates_;
+  List<StoredRef> reported_;
+  List<Page*> open_old_pages_;
+  List<Object> held_;
 
   Finalizers::Entries finalizable_;
-  std::unique_ptr<RelocationSet> set_;  // Until the barriers need it.
-  std::vector<Page*> promoted_;
-  std::vector<Page*> pages_with_gaps_;
+  std::unique_ptr<RelocationSet> set_;  // Until the barriers need it. Null if malloc failed.
+  List<Page*> promoted_;
+  List<Page*> pages_with_gaps_;
 };
 
 }  // namespace tenure::gc

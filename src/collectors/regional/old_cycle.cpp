@@ -15,8 +15,7 @@ constexpr double tolerated_share = 0.05;
 
 }  // namespace
 
-OldCycle::OldCycle(Runtime& runtime, Marker& marker, std::string_view why,
-                   std::vector<Page*> covered)
+OldCycle::OldCycle(Runtime& runtime, Marker& marker, std::string_view why, List<Page*> covered)
     : runtime_{runtime},
       heap_{runtime.heap()},
       marker_{marker},
@@ -77,7 +76,7 @@ void OldCycle::sweep(StopRequest should_stop) {
 }
 
 void OldCycle::clean_up() {
-  std::vector<Page*> sparse;
+  List<Page*> sparse;
   for (Page* page : std::exchange(covered_, {})) {
     if (page->live_bytes == 0) {
       heap_.free(*page);
@@ -87,9 +86,12 @@ void OldCycle::clean_up() {
     }
   }
   const std::size_t capacity = runtime_.collector().capacity_bytes();
-  if (reclaimable_bytes_ >
-      scale(saturating_subtract(capacity, heap_.old_bytes()), tolerated_share)) {
+  const bool is_worthwhile =
+      reclaimable_bytes_ > scale(saturating_subtract(capacity, heap_.old_bytes()), tolerated_share);
+  const auto choose = [&] {
     candidates_ = std::make_unique<CandidateSets>(heap_, sparse, capacity / 32 + MiB);
+  };
+  if (is_worthwhile && if_memory_allows(choose)) {
     list_parts();
   } else {
     reclaimable_bytes_ = 0;

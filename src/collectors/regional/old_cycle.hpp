@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
+#include "base/list.hpp"
 #include "runtime/cycle.hpp"
 #include "tracing/candidate_sets.hpp"
 #include "tracing/marker.hpp"
@@ -16,7 +16,7 @@ class OldCycle {
   enum class Stage { mark, remark, sweep, clean_up, scan, done };
 
   /// The marker must have been fed by a young pause that has just ended.
-  OldCycle(Runtime& runtime, Marker& marker, std::string_view why, std::vector<Page*> covered);
+  OldCycle(Runtime& runtime, Marker& marker, std::string_view why, List<Page*> covered);
 
   /// Works on the present stage until it ends, or until asked to stop.
   void step(StopRequest should_stop);
@@ -48,11 +48,11 @@ class OldCycle {
   unsigned workers_;
   Cycle cycle_;
   Stage stage_ = Stage::mark;
-  std::vector<Page*> covered_;
+  List<Page*> covered_;
   std::size_t swept_ = 0;
   std::unique_ptr<CandidateSets> candidates_;
   std::size_t reclaimable_bytes_ = 0;
-  std::vector<Part> parts_;
+  List<Part> parts_;
   std::size_t scanned_ = 0;
 };
 

@@ -113,7 +113,7 @@ bool RegionalCollector::marking_is_due() const {
 
 void RegionalCollector::collect_young(std::string_view why, bool starts_marking) {
   Cycle cycle{runtime_, Scope::young, "G1New", why};
-  std::vector<Page*> covered;
+  List<Page*> covered;
   const Marks marks =
       marking_ && marking_->stage() == OldCycle::Stage::sweep ? Marks::complete : Marks::unsettled;
   const auto collect = [&](const WorldStopped& stopped) {
@@ -124,7 +124,7 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking)
       candidates_.reset();
       covered = pauses_.begin_marking(stopped);
     }
-    const std::vector<Page*> old_pages = choose_old_pages(sample.nursery_bytes, sample.old_units);
+    const List<Page*> old_pages = choose_old_pages(sample.nursery_bytes, sample.old_units);
     if (!old_pages.empty()) cycle.event().scope = Scope::mixed;
 
     const Pauses::YoungOutcome outcome =
@@ -154,12 +154,12 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking)
   if (runtime_.plan().concurrent_workers != 0) marking_thread_.wake();
 }
 
-std::vector<Page*> RegionalCollector::choose_old_pages(std::size_t nursery_bytes, double& units) {
+List<Page*> RegionalCollector::choose_old_pages(std::size_t nursery_bytes, double& units) {
   if (!candidates_) return {};
-  std::vector<CandidateSets::Candidate*> ranked = candidates_->remaining();
+  List<CandidateSets::Candidate*> ranked = candidates_->remaining();
   std::ranges::sort(ranked, std::greater{},
                     [](const auto* candidate) { return cost_of(candidate).yield(); });
-  std::vector<PauseModel::OldPage> costs(ranked.size());
+  List<PauseModel::OldPage> costs(ranked.size());
   std::ranges::transform(ranked, costs.begin(), cost_of);
   const std::size_t count = model_.old_pages_for(costs, runtime_.plan().pause_goal, nursery_bytes,
                                                  pauses_.room_for_old_copies());

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/list.hpp"
 #include "collectors/pauses.hpp"
 #include "collectors/regional/old_cycle.hpp"
 #include "collectors/regional/pause_model.hpp"
@@ -42,7 +43,7 @@ class RegionalCollector final : public Collector {
   [[nodiscard]] bool recover(Shortage& shortage);
   [[nodiscard]] bool marking_is_due() const;
   void collect_young(std::string_view why, bool starts_marking);
-  [[nodiscard]] std::vector<Page*> choose_old_pages(std::size_t nursery_bytes, double& units);
+  [[nodiscard]] List<Page*> choose_old_pages(std::size_t nursery_bytes, double& units);
   void drop_spent_candidates();
   void grant_nursery();
   void collect_full(std::string_view why, bool is_thorough, Effort fit = Effort::young);

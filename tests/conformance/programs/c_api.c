@@ -40,8 +40,11 @@ struct vector {
 };
 
 static const size_t pair_slots[] = {offsetof(struct pair, next)};
-static const tenure_type_spec pair_spec = {
-    .name = "pair", .size = sizeof(struct pair), .slot_offsets = pair_slots, .slot_count = 1, .tag = 7};
+static const tenure_type_spec pair_spec = {.name = "pair",
+                                           .size = sizeof(struct pair),
+                                           .slot_offsets = pair_slots,
+                                           .slot_count = 1,
+                                           .tag = 7};
 static const tenure_type_spec vector_spec = {.name = "vector",
                                              .size = sizeof(struct vector),
                                              .element_size = sizeof(tenure_slot),
@@ -58,7 +61,9 @@ static struct pair* make_pair(long number, struct pair* next) {
   return pair;
 }
 
-static long number_of(tenure_value value) { return ((struct pair*)tenure_to_object(value))->number; }
+static long number_of(tenure_value value) {
+  return ((struct pair*)tenure_to_object(value))->number;
+}
 
 /* Detached, this thread has no stack for a stale word to be on. */
 static void collect_exactly(void) {
@@ -209,7 +214,9 @@ static void count_pairs(const tenure_census_row* row, void* count) {
   if (strcmp(row->type_name, "pair") == 0) *(uint64_t*)count = row->objects;
 }
 
-static void add_offset(const tenure_path_step* step, void* sum) { *(size_t*)sum += step->slot_offset; }
+static void add_offset(const tenure_path_step* step, void* sum) {
+  *(size_t*)sum += step->slot_offset;
+}
 
 static void test_inspection(void) {
   struct pair* last = make_pair(0, NULL);

@@ -1,4 +1,5 @@
-// Built with AddressSanitizer and linked against the ordinary library, as a user's program would be.
+// Built with AddressSanitizer and linked against the ordinary library, as a user's program would
+// be.
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
@@ -25,7 +26,8 @@ using Lists = std::array<Node*, 64>;
 [[gnu::noinline]] bool keeps_what_a_local_array_holds(Heap& heap) {
   const Attach guard{heap};
   Lists lists{};
-  if (__asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), &lists, nullptr, nullptr) == nullptr) {
+  if (__asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), &lists, nullptr, nullptr) ==
+      nullptr) {
     std::puts("the array is not in a fake frame, so this would prove nothing");
     return false;
   }

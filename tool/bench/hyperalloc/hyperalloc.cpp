@@ -8,8 +8,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "bench/hyperalloc/worker.hpp"
 #include "bad_input.hpp"
+#include "bench/hyperalloc/worker.hpp"
 
 namespace tenure::tool {
 namespace {

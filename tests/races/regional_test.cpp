@@ -1,0 +1,154 @@
+// Mixed pauses, and what can go wrong in them.
+#include <array>
+
+#include "races/stepped_heap.hpp"
+
+namespace tenure::test {
+namespace {
+
+using Nodes = Array<Ref<Node>>;
+
+/// Old pages on which one node in eight is alive. Each holds its own index.
+class SparseOldPages {
+ public:
+  static constexpr std::size_t count = 200'000;
+
+  explicit SparseOldPages(SteppedHeap& heap) : heap_{heap} {
+    nodes = heap.make_old([] {
+      Nodes* all = make_array<Ref<Node>>(count);
+      for (std::size_t at = 0; at < count; ++at) (*all)[at] = make<Node>(nullptr, at);
+      return all;
+    });
+    heap.visit([&] {
+      for (std::size_t at = 0; at < count; ++at) {
+        if (at % 8 != 0) (*nodes)[at] = nullptr;
+      }
+    });
+  }
+
+  void evacuate_and_check() {
+    heap_.finish_collection();
+    const std::uint64_t before = heap_.statistics().mixed_collections;
+    for (int pause = 0; pause < 8; ++pause) heap_.collect_young();
+    EXPECT_GT(heap_.statistics().mixed_collections, before);
+    EXPECT_EQ(heap_.statistics().full_collections, 0);
+    heap_.verify();
+    heap_.visit([&] {
+      for (std::size_t at = 0; at < count; at += 8) ASSERT_EQ((*nodes)[at]->value, at);
+    });
+  }
+
+  Root<Nodes> nodes;
+
+ private:
+  SteppedHeap& heap_;
+};
+
+TEST(MixedPauses, FreeSparseOldPages) {
+  SteppedHeap heap{"regional"};
+  SparseOldPages pages{heap};
+  const std::uint64_t before = heap.statistics().used_bytes;
+  heap.begin_marking();
+  pages.evacuate_and_check();
+  EXPECT_LT(heap.statistics().used_bytes, before - 3 * mib);
+}
+
+TEST(MixedPauses, DoNotWalkTheRestOfTheOldGeneration) {
+  SteppedHeap heap{"regional", "--heap=48m"};
+  const Root bystanders = heap.make_old([] { return make_list(500'000); });
+  SparseOldPages pages{heap};
+  heap.begin_marking();
+  heap.finish_collection();
+  const std::uint64_t before = heap.statistics().remembered_slots;
+  pages.evacuate_and_check();
+  EXPECT_LT(heap.statistics().remembered_slots - before, SparseOldPages::count / 4);
+}
+
+TEST(MixedPauses, FollowReferencesMadeAndPromotedAtAnyStage) {
+  for (int stage = 0; stage <= stage_count; ++stage) {
+    SteppedHeap heap{"regional"};
+    const Root stored_to = heap.make_old([] { return make_array<Ref<Node>>(50'000); });
+    SparseOldPages pages{heap};
+    heap.begin_marking();
+    heap.step(stage);
+    const Root promoted = heap.visit([&] {
+      (*stored_to)[0] = (*pages.nodes)[80'000];
+      return Root{make<Node>((*pages.nodes)[160'000])};
+    });
+    for (int age = 0; age < 4 && stage < stage_count; ++age) heap.collect_young();
+    pages.evacuate_and_check();
+    heap.visit([&] {
+      EXPECT_EQ((*stored_to)[0], (*pages.nodes)[80'000]);
+      EXPECT_EQ(promoted->next, (*pages.nodes)[160'000]);
+    });
+  }
+}
+
+TEST(MixedPauses, KeepAPinnedObjectThatNothingReaches) {
+  SteppedHeap heap{"regional"};
+  SparseOldPages pages{heap};
+  Node* pinned = heap.visit([&] {
+    Node* node = (*pages.nodes)[80'000];
+    node->next = make<Node>(nullptr, 42);
+    pin(node);
+    (*pages.nodes)[80'000] = make<Node>(nullptr, 80'000);
+    return node;
+  });
+  heap.begin_marking();
+  pages.evacuate_and_check();
+  heap.visit([&] { EXPECT_EQ(pinned->next->value, 42); });
+}
+
+TEST(MixedPauses, AndEveryOtherKindSurviveFailedCopies) {
+  for (const std::string period : {"1", "2", "1000"}) {
+    SteppedHeap heap{"regional", "--verify --parallel-workers=2 --fail-copy-every=" + period};
+    SparseOldPages pages{heap};
+    const auto make_young_link = [&] {
+      heap.visit([&] { (*pages.nodes)[0]->next = make<Node>(make_lone_node(42)); });
+    };
+    make_young_link();
+    heap.begin_marking();
+    do {
+      heap.collect_young();
+      heap.visit([&] { EXPECT_EQ((*pages.nodes)[0]->next->next->value, 42); });
+      make_young_link();
+    } while (heap.step());
+    pages.evacuate_and_check();
+  }
+}
+
+TEST(RegionalOldGeneration, DeadLargeObjectsNeedNoFullCollection) {
+  SteppedHeap heap{"regional"};
+  Root data = heap.visit([] { return Root{make_array<char>(8 * mib)}; });
+  for (int age = 0; age < 5; ++age) heap.collect_young();
+  data = Root<Array<char>>{};
+  heap.collect_young();
+  EXPECT_LT(heap.statistics().used_bytes, mib);
+
+  Root slots = heap.make_old([] { return make_array<Ref<Node>>(mib); });
+  slots = Root<Nodes>{};
+  heap.begin_marking();
+  heap.finish_collection();
+  EXPECT_LT(heap.statistics().used_bytes, mib);
+  EXPECT_EQ(heap.statistics().full_collections, 0);
+}
+
+TEST(RegionalOldGeneration, ThreeHeapsOfPromotionNeedNoFullCollection) {
+  using Payload = std::array<char, 200>;
+  constexpr std::size_t count = 100'000;
+  Heap heap{"--collector=regional --heap=64m --nursery=2m"};
+  auto& table = *make_array<Ref<Payload>>(count);
+  for (std::size_t step = 0; heap.statistics().promoted_bytes < 3 * 64 * mib;) {
+    // Each slot lasts a different time, which leaves old pages partly alive.
+    for (const std::size_t end = step + count; step < end; ++step) {
+      table[(step * 0x9e37'79b9'7f4a'7c15 ^ step * step) % count] = make<Payload>();
+    }
+  }
+  heap.finish_collection();
+  EXPECT_EQ(heap.statistics().full_collections, 0);
+  EXPECT_GT(heap.statistics().old_collections, 2);
+  EXPECT_GT(heap.statistics().mixed_collections, 2);
+}
+
+}  // namespace
+}  // namespace tenure::test
