@@ -188,6 +188,25 @@ struct SlowlyBuilt {
   static constexpr auto references = fields(&SlowlyBuilt::early, &SlowlyBuilt::late);
 };
 
+struct FixedHolder {
+  Ref<Node> node;
+  static constexpr auto references = fields(&FixedHolder::node);
+  static constexpr bool movable = false;
+};
+
+TEST_P(Objects, AnObjectBornBetweenOldOnesKeepsAYoungOne) {
+  ExactHeap heap{options()};
+  std::vector<Root<FixedHolder>> holders(1000);
+  heap.visit([&] {
+    for (Root<FixedHolder>& holder : holders) holder = make<FixedHolder>();
+  });
+  for (int age = 0; age < 20; ++age) heap.collect_young();
+  heap.visit([&] { holders.back() = make<FixedHolder>(make_lone_node(42)); });
+  heap.verify();
+  heap.collect_young();
+  heap.visit([&] { EXPECT_EQ(holders.back()->node->value, 42); });
+}
+
 TEST_P(Objects, AConstructorMayAllocateAndCollect) {
   ExactHeap heap{options("--heap=16m --verify --poison")};
   Root<SlowlyBuilt> root;

@@ -127,6 +127,49 @@ TEST_P(Threads, AThreadThatNeverPollsIsNamedAndCountsAsPause) {
   EXPECT_GE(heap.statistics().max_pause_ns, 50'000'000);
 }
 
+TEST_P(Threads, AStoreNeverParks) {
+  const CapturedStderr warnings;
+  ExactHeap heap{options("--heap=16m --safepoint-warning=20ms")};
+  std::latch ready{1};
+  std::atomic<bool> has_collected = false;
+  const std::jthread storer{[&] {
+    const Attach guard{heap};
+    Slot& slot = (*make_array<Slot>(1))[0];
+    ready.count_down();
+    while (warnings.text().empty() && !has_collected) {
+      slot = Value::immediate(1);
+      slot = nullptr;  // Takes the slow path.
+    }
+  }};
+  ready.wait();
+  heap.collect();
+  has_collected = true;
+  EXPECT_CONTAINS(warnings.text(), "a collection has waited");
+}
+
+TEST_P(Threads, AThreadThatWakesInAPauseWaitsForItsEnd) {
+  ExactHeap heap{options()};
+  std::latch asleep{1};
+  std::latch paused{1};
+  std::atomic<bool> has_woken = false;
+  const std::jthread sleeper{[&] {
+    const Attach guard{heap};
+    blocking([&] {
+      asleep.count_down();
+      paused.wait();
+    });
+    has_woken = true;
+  }};
+  asleep.wait();
+  const RootCallback in_the_pause{heap, [&](RootVisitor) {
+                                    if (paused.try_wait()) return;
+                                    paused.count_down();
+                                    std::this_thread::sleep_for(std::chrono::milliseconds{30});
+                                    EXPECT_FALSE(has_woken);
+                                  }};
+  heap.collect();
+}
+
 TEST_P(Threads, AMutexInTheHeapExcludesAndLetsItsOwnerCollect) {
   struct Guarded {
     Mutex mutex;

@@ -180,6 +180,29 @@ TEST_P(Marking, RemembersAStoreMadeAtAnyStage) {
   }
 }
 
+TEST_P(Marking, ForgetsTheRememberedSlotsOfDeadObjects) {
+  Root list = heap_.make_old([] { return make_list(50'000); });
+  heap_.visit([&] {
+    Node* doomed = list->next;
+    list->next = doomed->next;
+    doomed->next = make<Node>();
+  });
+  heap_.begin_marking();
+  heap_.finish_collection();
+  const std::uint64_t before = heap_.statistics().remembered_slots;
+  heap_.finish_and_verify();
+  EXPECT_EQ(heap_.statistics().remembered_slots, before);
+}
+
+TEST_P(Marking, KeepsWhatIsPromotedMeanwhile) {
+  const Root holder = heap_.make_old([] { return make<Node>(make_lone_node(1)); });
+  heap_.begin_marking();
+  heap_.visit([&] { holder->next = make_lone_node(42); });
+  for (int age = 0; age < 20; ++age) heap_.collect_young();
+  heap_.finish_and_verify();
+  heap_.visit([&] { EXPECT_EQ(holder->next->value, 42); });
+}
+
 // Its last member is made, with no barrier, after the object has grown old.
 struct SlowToBuild {
   explicit SlowToBuild(const std::function<Node*()>& make_late) : late{make_late()} {}

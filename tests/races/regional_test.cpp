@@ -84,6 +84,20 @@ TEST(MixedPauses, FollowReferencesMadeAndPromotedAtAnyStage) {
   }
 }
 
+TEST(MixedPauses, ForgetTheSlotsOfThePagesThatTheyFree) {
+  SteppedHeap heap{"regional"};
+  SparseOldPages pages{heap};
+  heap.begin_marking();
+  heap.finish_collection();
+  heap.visit([&] {
+    for (std::size_t at = 0; at < SparseOldPages::count; at += 800) {
+      (*pages.nodes)[at]->next = make<Node>(nullptr, at);
+    }
+  });
+  pages.evacuate_and_check();
+  heap.visit([&] { EXPECT_EQ((*pages.nodes)[800]->next->value, 800); });
+}
+
 TEST(MixedPauses, KeepAPinnedObjectThatNothingReaches) {
   SteppedHeap heap{"regional"};
   SparseOldPages pages{heap};

@@ -44,6 +44,21 @@ TEST_F(Jdk, PrintsEveryEventOfOurs) {
   }
 }
 
+TEST_F(Jdk, AgreesWithTheBenchmarkUnderEveryCollector) {
+  for (const char* collector : {"serial", "parallel", "regional", "concurrent"}) {
+    const Outcome outcome =
+        run({TENURE_COMMAND, "bench", "hyperalloc", "-h", "64", "-s", "8", "-m", "8", "-a", "1000",
+             "-d", "0.5", "--collector", collector, "--record", "run.jfr", "--json"});
+    const auto printed = nlohmann::json::parse(outcome.out);
+    const std::string totals = totals_by_jfr(path("run.jfr"));
+    EXPECT_EQ(totals, select(path("run.jfr"), collection_totals)) << collector;
+    EXPECT_EQ(std::stoul(totals), printed.at("collections")) << collector;
+    EXPECT_NEAR(std::stod(totals.substr(totals.find(',') + 1)) / 1e6, printed.at("total_pause_ms"),
+                0.001)
+        << collector;
+  }
+}
+
 TEST_F(Jdk, AgreesOnARecordingThatReachedItsCap) {
   FlightRecorder recorder{{}, "1.2"};
   recorder.start(path("run.jfr"), {}, 200 * KiB);

@@ -150,10 +150,10 @@ TEST_F(ReportCommand, PrintsJson) {
 }
 
 TEST_F(ReportCommand, NeverOverwritesARecording) {
-  const std::string before = contents(record("run", emit_every_event));
+  const std::string before = read_file(record("run", emit_every_event));
   EXPECT_EQ(run({TENURE_COMMAND, "report", "run", "-o", "./run"}).status, 2);
   EXPECT_EQ(run({TENURE_COMMAND, "report", "-o", "a.jfr", "run"}).status, 2);
-  EXPECT_EQ(contents(path("run")), before);
+  EXPECT_EQ(read_file(path("run")), before);
 }
 
 TEST_F(ReportCommand, FailsWhenThePageCannotBeWritten) {

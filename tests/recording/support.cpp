@@ -1,38 +1,10 @@
 #include "support.hpp"
 
-#include <sys/wait.h>
-
-#include <cerrno>
-#include <cstdlib>
-#include <fstream>
 #include <sstream>
-#include <system_error>
 
 #include "recording/database.hpp"
 
 namespace tenure::test {
-namespace {
-
-std::string shell_word(std::string_view word) {
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string{letter};
-  return quoted + "' ";
-}
-
-}  // namespace
-
-WithFiles::WithFiles() {
-  std::string name = std::filesystem::temp_directory_path() / "tenure-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::system_error{errno, std::generic_category()};
-  folder_ = name;
-}
-
-WithFiles::~WithFiles() { std::filesystem::remove_all(folder_); }
-
-Path WithFiles::write(std::string_view name, std::string_view bytes) const {
-  std::ofstream{path(name)} << bytes;
-  return path(name);
-}
 
 Path WithFiles::record(std::string_view name, const std::function<void(EventSink&)>& emit,
                        const Plan& plan) const {
@@ -42,22 +14,8 @@ Path WithFiles::record(std::string_view name, const std::function<void(EventSink
   return path(name);
 }
 
-Outcome WithFiles::run(const std::vector<std::string>& words) const {
-  std::string line = "cd " + shell_word(folder_.string()) + "&& ";
-  for (const std::string& word : words) line += shell_word(word);
-  const int status = std::system((line + "</dev/null >.out 2>.err").c_str());
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents(path(".out")),
-          contents(path(".err"))};
-}
-
 bool WithFiles::is_installed(const std::string& program) const {
   return run({"command", "-v", program}).status == 0;
-}
-
-std::string contents(const Path& file) {
-  std::ostringstream bytes;
-  bytes << std::ifstream{file}.rdbuf();
-  return bytes.str();
 }
 
 tool::Recording read_bytes(std::string_view bytes) {

@@ -11,6 +11,7 @@
 
 #include "recording/recording.hpp"
 #include "recording/rows.hpp"
+#include "support/folder.hpp"
 #include "telemetry/flight/flight_recorder.hpp"
 
 namespace tenure::test {
@@ -22,32 +23,15 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-struct Outcome {
-  int status;
-  std::string out;
-  std::string err;
-};
-
 /// Gives each test a folder of its own.
-class WithFiles : public testing::Test {
+class WithFiles : public testing::Test, protected Folder {
  protected:
-  WithFiles();
-  ~WithFiles() override;
-
-  [[nodiscard]] Path path(std::string_view name) const { return folder_ / name; }
-  Path write(std::string_view name, std::string_view bytes) const;
   /// A finished recording of whatever `emit` sends.
   Path record(std::string_view name, const std::function<void(EventSink&)>& emit,
               const Plan& plan = {}) const;
-  /// Runs a program in the folder.
-  [[nodiscard]] Outcome run(const std::vector<std::string>& words) const;
   [[nodiscard]] bool is_installed(const std::string& program) const;
-
- private:
-  Path folder_;
 };
 
-[[nodiscard]] std::string contents(const Path& file);
 [[nodiscard]] tool::Recording read_bytes(std::string_view bytes);
 
 /// The result as printed.

@@ -1,0 +1,82 @@
+"""The steps that ./run removes, each with the tests of which one must then fail."""
+from typing import NamedTuple
+
+
+class Mutation(NamedTuple):
+    name: str
+    file: str
+    code: str
+    replacement: str
+    tests: str
+
+
+FAST_PATHS = "include/tenure/detail/fast_paths.h"
+BARRIERS = "src/runtime/barriers.cpp"
+EVACUATOR = "src/tracing/evacuator.cpp"
+HEALER = "src/tracing/healer.hpp"
+CYCLE = "src/collectors/concurrent/concurrent_cycle.cpp"
+OLD_CYCLE = "src/collectors/regional/old_cycle.cpp"
+
+STEPPED = "^(Marking|Relocation|MixedPauses)[.]"
+SLOTS = "^Slots[.]"
+
+MUTATIONS = [
+    Mutation("store barrier: log the slot", BARRIERS, "mutator->log_slot(slot)", "{}", SLOTS),
+    Mutation("store barrier: log the old value", BARRIERS,
+             "mutator->log_reference(old)", "{}", STEPPED),
+    Mutation("store barrier: in compare-and-swap", BARRIERS,
+             "tenure_detail_before_store(", "(void)std::pair(", STEPPED),
+    Mutation("load barrier: follow a move", BARRIERS,
+             "mutator->runtime().collector().heal(slot, stored)", "stored.object()", STEPPED),
+    Mutation("weak barrier: shade the target", BARRIERS,
+             "mutator.log_reference(stored)", "{}", STEPPED),
+    Mutation("stays-empty: the weak gate", CYCLE, "runtime_.weak_gate().close()", "{}", STEPPED),
+    Mutation("armed-or-remembered: arm a visited slot", EVACUATOR,
+             "if (is_old) slot.store(stored.armed());", "", SLOTS),
+    Mutation("armed-or-remembered: arm a rewritten slot", EVACUATOR,
+             "stored.moved_to(moved).armed()", "stored.moved_to(moved)", "^RandomProgram.OnOne"),
+    Mutation("armed-or-remembered: remember a young target again", EVACUATOR,
+             "is_old && state.is_young()", "false", SLOTS),
+    Mutation("armed-or-remembered: arm in a compaction", "src/tracing/compactor.cpp",
+             "stored.moved_to(target).armed()", "stored.moved_to(target)", SLOTS),
+    Mutation("armed-or-remembered: objects that a cycle made old", CYCLE,
+             "healer.repair(slot, true);", "", STEPPED),
+    Mutation("armed-or-remembered: an object born in an old gap", "src/runtime/allocator.cpp",
+             "heap.remembered().add(slot);", "", "^Objects.AnObjectBorn"),
+    Mutation("held-is-remembered", "src/tracing/held.hpp",
+             "heap.remembered().add(slot);", "", STEPPED),
+    Mutation("logs-die-with-pages: drain in a pause", "src/runtime/world.cpp",
+             "mutator->flush_logs();", "(void)mutator;", "^RandomProgram.OnOne"),
+    Mutation("logs-die-with-pages: drain an exiting thread", "src/runtime/world.cpp",
+             "mutator.flush_logs();", "", STEPPED),
+    Mutation("logs-die-with-pages: forget a freed page", "src/heap/page_heap.cpp",
+             "remembered_.forget(granules);", "{}", STEPPED),
+    Mutation("logs-die-with-pages: forget a dead object", "src/heap/page_heap.cpp",
+             "remembered_.forget(gap);", "{}", STEPPED),
+    Mutation("snapshot: the first pause shades", EVACUATOR, "feed_->shade(object);", "", STEPPED),
+    Mutation("snapshot: later promotions are black", "src/collectors/pauses.cpp",
+             "evacuator_.drop_targets();  // Later", "//", STEPPED),
+    Mutation("candidate-sets: the scan", OLD_CYCLE,
+             "candidates_->record_if_needed(slot);", "", STEPPED),
+    Mutation("candidate-sets: pauses add to them", EVACUATOR,
+             "evacuator_.job_.candidates->record(slot, target);", "{}", STEPPED),
+    Mutation("no-resurrection", "src/heap/page_heap.cpp",
+             "starts_.copy_from(marks_, page.start_range());",
+             "marks_.for_each(page.start_range(), [&](Address at) { starts_.set(at); });",
+             "^Roots.AStaleWord"),
+    Mutation("pins-first: in a relocation", CYCLE,
+             "parts_.relocator.pin(*set_, address);", "(void)address;", STEPPED),
+    Mutation("pins-first: in an evacuation", EVACUATOR,
+             "object.set_header(object.header().staying(true));", "", "^(Holding|MixedPauses)[.]"),
+    Mutation("single-copy", EVACUATOR,
+             "if (header.is_forwarded() || header.stays()) return settled(object, header);",
+             "if (header.stays()) return object;", "^RandomProgram.OnOne"),
+    Mutation("one-flip-behind: marking repairs slots", HEALER,
+             "slot.replace(stored, desired);", "", STEPPED),
+    Mutation("no-park-in-store", BARRIERS,
+             "  check_not_poison(old);", "  mutator->poll();", "^Threads.AStoreNeverParks"),
+    Mutation("stop-or-see: a waking thread looks for a pause", "src/runtime/mutator.cpp",
+             "if (may_run) break;", "if (take_up_masks(), true) break;", "^Threads.AThreadThatWakes"),
+    Mutation("immediates: a store over one takes the barrier", FAST_PATHS,
+             "old & value & TENURE_DETAIL_IMMEDIATE_BIT", "old & TENURE_DETAIL_IMMEDIATE_BIT", SLOTS),
+]

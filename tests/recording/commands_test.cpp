@@ -1,0 +1,68 @@
+// The commands that run workloads, and what they leave behind.
+#include <map>
+#include <nlohmann/json.hpp>
+#include <tuple>
+
+#include "support.hpp"
+
+namespace tenure::test {
+namespace {
+
+using Commands = WithFiles;
+
+TEST_F(Commands, TheYardstickWorkloadsGiveTheirChecksums) {
+  if (is_instrumented) GTEST_SKIP() << "each allocates gigabytes, and cannot be made smaller";
+  using Case = std::tuple<const char*, const char*, long long>;
+  for (const auto& [workload, collector, checksum] :
+       {Case{"trees", "serial", 168750831}, Case{"ring", "concurrent", 622297952},
+        Case{"graph", "regional", 165990182640534}, Case{"map", "parallel", 383638416072086},
+        Case{"cache", "parallel", 15998933142376}}) {
+    const Outcome outcome = run({TENURE_COMMAND, "bench", workload, "--collector", collector,
+                                 "--max-heap", "768m", "--json"});
+    EXPECT_EQ(nlohmann::json::parse(outcome.out).at("checksum"), checksum) << workload;
+  }
+}
+
+TEST_F(Commands, HyperAllocPrintsEveryFigureAndWritesNoFile) {
+  const Outcome outcome = run({TENURE_COMMAND, "bench", "hyperalloc", "-a", "16", "-h", "32", "-s",
+                               "2", "-m", "2", "-d", "0.2", "--json"});
+  const auto printed = nlohmann::json::parse(outcome.out);
+  for (const char* key :
+       {"workload", "collector", "seconds", "collections", "pause_count", "total_pause_ms",
+        "p99_pause_ms", "max_pause_ms", "stall_count", "gc_cpu_seconds", "achieved_mb_per_s"}) {
+    EXPECT_TRUE(printed.contains(key)) << key;
+  }
+  EXPECT_EQ(run({"ls"}).out, "");
+}
+
+TEST_F(Commands, AKilledProgramsRecordingOpens) {
+  const Outcome killed = run({"sh", "-c", R"(
+      "$0" bench hyperalloc -h 32 -s 2 -m 2 -a 200 -d 100 --record run.jfr &
+      until "$0" query run.jfr 'SELECT 1 FROM "jdk.GarbageCollection"' --json | grep -q 1; do
+        kill -0 $! || exit 1
+        sleep 0.1
+      done
+      kill -9 $!)",
+                              TENURE_COMMAND});
+  ASSERT_EQ(killed.status, 0) << killed.err;
+  EXPECT_GT(std::stoi(select(path("run.jfr"), collection_totals)), 0);
+}
+
+TEST_F(Commands, TheExperimentRecordsEachCaseUnderItsCollector) {
+  const Outcome outcome = run({TENURE_COMMAND, "experiment", "--seconds", "0.3", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const std::map<std::string, std::string> collectors{
+      {"one-cpu", "serial"}, {"two-cpus", "regional"}, {"one-cpu-concurrent", "concurrent"}};
+  const auto cases = nlohmann::json::parse(outcome.out);
+  EXPECT_GE(cases.size(), 2);
+  for (const auto& result : cases) {
+    const std::string name = result.at("case");
+    EXPECT_EQ(result.at("collector"), collectors.at(name));
+    EXPECT_EQ(std::stoul(select(path("experiment/" + name + ".jfr"), collection_totals)),
+              result.at("collections"));
+    EXPECT_THAT(read_file(path("experiment/report.html")), HasSubstr(name));
+  }
+}
+
+}  // namespace
+}  // namespace tenure::test
