@@ -48,9 +48,9 @@ List<Condemned> Pauses::condemn(std::span<Page* const> old_pages) const {
     room = saturating_subtract(room, page->live_bytes);
   }
   List<Page*> young = heap_.pages(Generation::young);
-  const auto measured =
-      std::ranges::partition(young, [](const Page* page) { return page->garbage_bytes() == 0; });
-  std::ranges::sort(measured, std::greater{}, &Page::live_bytes);
+  const auto measured = std::partition(young.begin(), young.end(),
+                                       [](const Page* page) { return page->garbage_bytes() == 0; });
+  std::ranges::sort(measured, young.end(), std::greater{}, &Page::live_bytes);
   std::for_each(young.rbegin(), young.rend(), [&](Page* page) {
     const std::size_t bytes = tenuring_.expected_live_bytes(*page);
     if (tenuring_.is_worth_copying(*page) && bytes <= room) {

@@ -76,7 +76,9 @@ MUTATIONS = [
     Mutation("no-park-in-store", BARRIERS,
              "  check_not_poison(old);", "  mutator->poll();", "^Threads.AStoreNeverParks"),
     Mutation("stop-or-see: a waking thread looks for a pause", "src/runtime/mutator.cpp",
-             "if (may_run) break;", "if (take_up_masks(), true) break;", "^Threads.AThreadThatWakes"),
+             "if (may_run) break;", "if (take_up_masks(), true) break;",
+             "^Threads.AThreadThatWakes"),
     Mutation("immediates: a store over one takes the barrier", FAST_PATHS,
-             "old & value & TENURE_DETAIL_IMMEDIATE_BIT", "old & TENURE_DETAIL_IMMEDIATE_BIT", SLOTS),
+             "old & value & TENURE_DETAIL_IMMEDIATE_BIT", "old & TENURE_DETAIL_IMMEDIATE_BIT",
+             SLOTS),
 ]

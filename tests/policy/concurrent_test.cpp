@@ -28,7 +28,7 @@ TEST(Pacer, StartsLateButInTime) {
     for (const Seconds work : {1ms, 50ms, 300ms}) {
       const PacingSample start = first_start(rate, work);
       EXPECT_GT(start.free_bytes, start.needed_bytes());
-      EXPECT_LT(start.free_bytes, 2 * start.needed_bytes() + GiB / 8);
+      EXPECT_LT(start.free_bytes, 2 * start.needed_bytes() + 128 * MiB);
       EXPECT_EQ(workers_for_cycle(start), 1);
     }
   }

@@ -45,7 +45,7 @@ class SteppedHeap : public ExactHeap {
   /// A root to what `make_object` returns, once that is old.
   template <class Make>
   auto make_old(Make make_object) {
-    const Root root = visit([&] { return Root{make_object()}; });
+    Root root = visit([&] { return Root{make_object()}; });
     for (int age = 0; age < 20; ++age) collect_young();
     EXPECT_FALSE(visit([&] { return is_young(root); }));
     return root;

@@ -44,6 +44,6 @@ class EveryCollector : public testing::TestWithParam<CollectorVariant> {
                            [](const auto& variant) { return variant.param.name; })
 
 /// The same, for a suite that needs no fixture of its own.
-#define TENURE_COLLECTOR_SUITE(Suite)           \
-  using Suite = ::tenure::test::EveryCollector; \
+#define TENURE_COLLECTOR_SUITE(Suite)                                                    \
+  using Suite = ::tenure::test::EveryCollector; /* NOLINT(bugprone-macro-parentheses) */ \
   TENURE_INSTANTIATE_FOR_COLLECTORS(Suite)

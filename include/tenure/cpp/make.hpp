@@ -39,7 +39,11 @@ template <class T, class... Args>
   if constexpr (std::is_constructible_v<T, Args...>) {
     return ::new (memory) T(std::forward<Args>(args)...);
   } else {
+    // Before version 16, Clang builds an aggregate only from braces, which forbid narrowing.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wnarrowing"
     return ::new (memory) T{std::forward<Args>(args)...};
+#pragma GCC diagnostic pop
   }
 }
 

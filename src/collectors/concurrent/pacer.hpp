@@ -32,8 +32,9 @@ struct PacingSample {
   constexpr double safety_factor = 1.5;
   if (now.new_bytes < std::min(now.capacity / 16, now.free_bytes)) return false;
   // A cycle also has fixed delays, such as its thread waiting for a CPU.
-  const auto spare_bytes = static_cast<double>(now.capacity / 16 + pacing_step(now.capacity));
-  return static_cast<double>(now.free_bytes) <= now.needed_bytes() * safety_factor + spare_bytes;
+  const std::size_t spare_bytes = now.capacity / 16 + pacing_step(now.capacity);
+  return static_cast<double>(saturating_subtract(now.free_bytes, spare_bytes)) <=
+         now.needed_bytes() * safety_factor;
 }
 
 /// The fewest that finish before the memory runs out.
