@@ -9,6 +9,12 @@ void RememberedSet::add_all(std::span<const Address> slots) {
   for (const Address slot : slots) add(Slot{slot});
 }
 
+// An ephemeron has no constructor, and remembering its key would keep that alive.
+void RememberedSet::add_fixed_slots(Object object) {
+  if (object.type().is_ephemeron) return;
+  for_each_fixed_slot(object, object.type(), [&](Slot slot) { add(slot); });
+}
+
 bool RememberedSet::may_have_slots_in(Range range) const {
   for (Address at = round_down(range.begin, granule_bytes); at < range.end; at += granule_bytes) {
     if (load_relaxed(current_->dirty[at]) != 0) return true;

@@ -28,6 +28,8 @@ class RememberedSet {
     }
   }
   void add_all(std::span<const Address> slots);
+  /// For an object whose constructor may yet store without the barrier.
+  void add_fixed_slots(Object object);
   [[nodiscard]] bool contains(Slot slot) const { return current_->slots.test(slot.address()); }
 
   /// False only if no slot in the range is in the set.

@@ -94,8 +94,9 @@ Object Allocator::try_outside(Attempt& attempt) {
   const Object object = attempt.initialize(chunk->range.begin);
   write_filler({chunk->range.begin + attempt.request.bytes, chunk->range.end});
   if (!heap.is_young(object)) {
-    // Invariant armed-or-remembered: it was born in the gap of an old page, with no slot armed.
-    for_each_slot(object, [&](Slot slot) { heap.remembered().add(slot); });
+    // Invariant armed-or-remembered: it was born in the gap of an old page.
+    for_each_slot(object, [](Slot slot) { slot.store(armed_null); });
+    heap.remembered().add_fixed_slots(object);
   }
   count_outside(attempt);
   return object;
@@ -109,7 +110,9 @@ Object Allocator::try_large(Attempt& attempt) {
   // It is no page yet, so a pause can go ahead without seeing it.
   // Under a container's limit it is always touched, as committed memory is taken to be resident.
   if (!extent->is_zeroed || runtime_.plan().follows_memory_limit) {
+    attempt.mutator.being_zeroed = extent;
     blocking([&] { std::memset(pointer_at(extent->range.begin), 0, attempt.request.bytes); });
+    attempt.mutator.being_zeroed.reset();
   }
   const Object object = attempt.initialize(extent->range.begin);
   heap.install(*extent, Space::large, 0);

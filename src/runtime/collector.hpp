@@ -40,6 +40,7 @@ struct Shortage {
   std::uint64_t first_cycle = 0;  ///< The first to begin after the shortage did.
   /// What threads had taken from the heap when the collector last did all that it could.
   std::optional<std::size_t> taken_at_last_try{};
+  std::uint64_t cycles_at_last_try = 0;  ///< Those that had ended.
 };
 
 /// What the runtime needs from a collector.

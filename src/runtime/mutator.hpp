@@ -91,6 +91,8 @@ class Mutator {
     std::size_t this_cycle = 0;
     std::size_t last_cycle = 0;
   } appetite;
+  /// Memory for a large object that is no page yet. The child of a fork gives it back.
+  std::optional<Extent> being_zeroed;
 
  private:
   void lend_area();

@@ -97,11 +97,11 @@ void Runtime::announce(CollectionEvent& event) {
   }
 }
 
-void Runtime::report_stall(const Request& request, Instant start) {
+void Runtime::report_stall(const Request& request, Instant start, Instant end) {
   const char* page_kind = request.space == Space::large     ? "Large"
                           : request.bytes > max_small_bytes ? "Medium"
                                                             : "Small";
-  events_.on_stall({start, Clock::now() - start, request.bytes, page_kind});
+  events_.on_stall({start, end - start, request.bytes, page_kind});
 }
 
 bool Runtime::could_shrink() const {
@@ -148,6 +148,9 @@ pid_t Runtime::fork() {
       events_.after_fork(child == 0);
     }
     if (child != 0) return;
+    for (const Mutator* mutator : stopped.mutators()) {
+      if (mutator->being_zeroed) heap_.free(heap_.install(*mutator->being_zeroed, Space::large, 0));
+    }
     stopped.forget_other_threads();
     workers_.forget_threads();
     idle_watcher_.forget_thread();

@@ -64,7 +64,7 @@ class Runtime {
   void announce(CollectionEvent& event);
 
   /// This thread has waited since `start` for a concurrent collection to make room.
-  void report_stall(const Request& request, Instant start);
+  void report_stall(const Request& request, Instant start, Instant end = Clock::now());
 
   /// Runs `body` in a pause between collections, with every page walkable.
   void inspect(FunctionRef<void(const WorldStopped&)> body);

@@ -45,7 +45,7 @@ class Workers {
 
  private:
   // One word, so that taking a seat and closing the job exclude each other.
-  struct Seats {
+  struct alignas(4) Seats {
     std::uint16_t free;
     std::uint16_t occupied;
   };
@@ -56,7 +56,7 @@ class Workers {
   unsigned limit_;
   Deque<Thread> threads_;
   const Job* job_ = nullptr;
-  alignas(4) std::atomic<Seats> seats_{{0, 0}};
+  std::atomic<Seats> seats_{{0, 0}};
   std::atomic<bool> stopping_{false};
   Signal job_opened_;
   Signal seat_left_;

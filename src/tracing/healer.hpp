@@ -33,6 +33,7 @@ class Healer {
 
   /// For the load barrier. If the slot has changed, someone stored to it or healed it first.
   [[nodiscard]] Object heal(Slot slot, StoredRef stored) const {
+    if (!stored.has_any(load_bad_)) return stored.object();  // The barrier was only a poll.
     const Object object = locate(stored);
     delay_->maybe();
     slot.replace(stored, healed(object));
@@ -45,7 +46,22 @@ class Healer {
   /// armed, so an old one is remembered whatever it holds now.
   [[gnu::always_inline]] Object repair(Slot slot, bool is_old) const {
     const StoredRef stored = slot.load();
-    if (stored.is_immediate()) return {};
+    return stored.is_immediate() ? Object{} : repair(slot, stored, is_old);
+  }
+
+  /// The same, for an object that has just become old. A slot that was still zero has no colour to
+  /// stop a store, and an immediate stored meanwhile would hide that.
+  void repair_promoted(Slot slot) const {
+    const StoredRef stored = slot.load();
+    if (stored.is_immediate()) return heap_->remembered().add(slot);
+    repair(slot, stored, true);
+  }
+
+  const RelocationSet* minor = nullptr;
+  const RelocationSet* major = nullptr;
+
+ private:
+  [[gnu::always_inline]] Object repair(Slot slot, StoredRef stored, bool is_old) const {
     const Object object = locate(stored);
     const bool skips_barrier = !stored.has_any(store_bad_);
     if (is_old && (skips_barrier || (object && heap_->is_young(object)))) {
@@ -59,10 +75,6 @@ class Healer {
     return object;
   }
 
-  const RelocationSet* minor = nullptr;
-  const RelocationSet* major = nullptr;
-
- private:
   [[nodiscard, gnu::always_inline]] StoredRef healed(Object object) const {
     return object ? StoredRef{object, heap_->is_young(object) ? to_young_ : to_old_} : armed_null;
   }

@@ -11,8 +11,7 @@ namespace tenure::gc {
 /// of the held objects that are old.
 inline void remember_held(std::span<const Object> held, PageHeap& heap) {
   for (const Object object : held) {
-    if (heap.is_young(object)) continue;
-    for_each_fixed_slot(object, object.type(), [&](Slot slot) { heap.remembered().add(slot); });
+    if (!heap.is_young(object)) heap.remembered().add_fixed_slots(object);
   }
 }
 

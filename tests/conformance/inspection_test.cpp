@@ -181,6 +181,7 @@ class PlantedFault : public EveryCollector {
       Root<HalfListed> holder;
       heap.visit([&] { holder = make<HalfListed>(); });
       shake(heap);
+      heap.collect_young();  // Ends the remembering of an object that a stack held.
       heap.verify();
       plant(heap, holder);
       then(heap);

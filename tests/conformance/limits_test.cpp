@@ -180,6 +180,20 @@ TEST_P(Exhaustion, ThreadsThatMakeOnlyGarbageNeverSeeIt) {
   });
 }
 
+TEST_P(Exhaustion, OneThreadsFailuresAreNotAnothers) {
+  ExactHeap heap{options()};
+  const Root kept = heap.visit([] { return Root{make_array<char>(8 * mib)}; });
+  std::atomic<bool> is_done = false;
+  run_on_threads(heap, 3, [&](std::size_t thread) {
+    if (thread == 0) {
+      for (int round = 0; round < scaled(100); ++round) EXPECT_NO_THROW(make_list(20'000));
+      is_done = true;
+    }
+    while (!is_done && thread == 1) EXPECT_THROW(make_array<char>(10 * mib), OutOfMemory);
+    while (!is_done && thread == 2) heap.collect_young();
+  });
+}
+
 TEST_P(Exhaustion, TheSmallestHeapServesEveryKindOfObject) {
   Heap heap{options("--heap=2m")};
   const Root live{make_list(10'000)};

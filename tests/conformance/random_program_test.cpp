@@ -10,7 +10,7 @@ namespace {
 class RandomProgram : public EveryCollector {
  protected:
   static void play(std::uint64_t seed, std::size_t threads, std::size_t steps, const char* more) {
-    const Statistics done = soak::play({seed, options(more), threads, scaled(steps, 4)});
+    const Statistics done = soak::play({seed, options(more), threads, scaled(steps, 6)});
     EXPECT_GT(done.collections, 0);
     EXPECT_GT(done.copied_bytes, 0);
   }

@@ -1,9 +1,9 @@
-/* The forwarding and page-release protocol of src/tracing/relocator.cpp and healer.hpp.
+/* The forwarding and page-release protocol of src/tracing/relocator.cpp, with the load barrier.
  *
  * One worker empties a page of two objects while two mutators load, update and store. A target
  * page may be refused at any time. Memory is sequentially consistent here; the code's comments
  * give the orders that make it so. Defining a WITHOUT_ macro removes a step, and must break an
- * assertion.
+ * assertion. Marking, the remembered set and slots inside moved objects are left out.
  */
 
 #define OBJECTS 2

@@ -123,6 +123,17 @@ TEST_P(Marking, KeepsAnObjectReadFromAWeakReference) {
   heap_.visit([&] { EXPECT_EQ(weak->get(), hideout_->next); });
 }
 
+TEST_P(Marking, EmptiesAWeakReferenceThatAStackHolds) {
+  const Root root = make_weakly_held();
+  heap_.visit([&] {
+    const Weak<Node>* weak = root;
+    heap_.collect_young();
+    heap_.begin_marking();
+    heap_.finish_collection();
+    EXPECT_EQ(weak->get(), nullptr);
+  });
+}
+
 TEST_P(Marking, OnceEndedGivesNoDeadObjectThroughAWeakReference) {
   const Root weak = make_weakly_held();
   heap_.begin_marking();

@@ -115,7 +115,7 @@ TEST(MixedPauses, KeepAPinnedObjectThatNothingReaches) {
 
 TEST(MixedPauses, AndEveryOtherKindSurviveFailedCopies) {
   for (const std::string period : {"1", "2", "1000"}) {
-    SteppedHeap heap{"regional", "--verify --parallel-workers=2 --fail-copy-every=" + period};
+    SteppedHeap heap{"regional", "--parallel-workers=2 --fail-copy-every=" + period};
     SparseOldPages pages{heap};
     const auto make_young_link = [&] {
       heap.visit([&] { (*pages.nodes)[0]->next = make<Node>(make_lone_node(42)); });
@@ -124,6 +124,7 @@ TEST(MixedPauses, AndEveryOtherKindSurviveFailedCopies) {
     heap.begin_marking();
     do {
       heap.collect_young();
+      heap.verify();
       heap.visit([&] { EXPECT_EQ((*pages.nodes)[0]->next->next->value, 42); });
       make_young_link();
     } while (heap.step());
@@ -144,6 +145,17 @@ TEST(RegionalOldGeneration, DeadLargeObjectsNeedNoFullCollection) {
   heap.begin_marking();
   heap.finish_collection();
   EXPECT_LT(heap.statistics().used_bytes, mib);
+  EXPECT_EQ(heap.statistics().full_collections, 0);
+}
+
+TEST(RegionalOldGeneration, WaitingForAMarkingCountsAsAStall) {
+  SteppedHeap heap{"regional"};
+  Root hoard = heap.make_old([] { return make_array<Ref<Node>>(20 * mib / 8); });
+  heap.visit([&] {
+    hoard = nullptr;
+    keep_alive(make_array<char>(20 * mib));
+  });
+  EXPECT_GE(heap.statistics().stall_count, 1);
   EXPECT_EQ(heap.statistics().full_collections, 0);
 }
 

@@ -22,6 +22,7 @@ class SteppedHeap : public ExactHeap {
 
   /// Runs the pause that starts a marking. Only `concurrent` has a choice of kind.
   void begin_marking(Kind kind = Kind::major) {
+    finish_collection();  // The policies may have started one.
     blocking([&] {
       if (regional_ != nullptr) return regional_->start_marking("Test");
       concurrent_->request(kind, "Test");

@@ -85,12 +85,12 @@ TENURE_INLINE void* tenure_make_array(const tenure_type* type, size_t length) {
   return tenure_detail_allocate_array(type, type->inline_bytes, type->element_bytes, length);
 }
 
-/** Reads a slot that holds no immediate. A safepoint. */
+/** Reads a slot that holds no immediate. May stop at a safepoint. */
 TENURE_INLINE void* tenure_load(const tenure_slot* slot) {
   return (void*)tenure_detail_load(&slot->word);
 }
 
-/** Reads any slot. A safepoint. */
+/** Reads any slot. May stop at a safepoint. */
 TENURE_INLINE tenure_value tenure_load_value(const tenure_slot* slot) {
   return tenure_detail_load_value(&slot->word);
 }

@@ -18,7 +18,7 @@ typedef struct tenure_root {
 /** Makes the root hold `value`. */
 TENURE_API tenure_status tenure_root_set(tenure_root* root, tenure_value value);
 
-/** What the root holds. A safepoint. */
+/** What the root holds. May stop at a safepoint. */
 TENURE_INLINE tenure_value tenure_root_get(const tenure_root* root) {
   const tenure_slot* cell = __atomic_load_n(&root->cell, __ATOMIC_ACQUIRE);
   return cell ? tenure_load_value(cell) : 0;

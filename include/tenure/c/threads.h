@@ -21,7 +21,8 @@ TENURE_API tenure_status tenure_detach(tenure_heap* heap);
     meanwhile. Objects that the caller's frames point at stay alive and in place. */
 TENURE_API void tenure_blocking(void (*call)(void* context), void* context);
 
-/** A safepoint, for long loops that neither allocate nor load references. */
+/** A safepoint, for long loops that neither allocate nor load pointers to objects. Loading null
+    or an immediate does not count. */
 TENURE_INLINE void tenure_poll(void) { tenure_detail_poll(); }
 
 /** A lock whose waiters let collections proceed. All zero bytes are an unlocked mutex, so one can

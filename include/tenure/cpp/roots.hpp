@@ -35,7 +35,7 @@ class ValueRoot {
     return *this;
   }
 
-  /// What the root holds. A safepoint.
+  /// What the root holds. May stop at a safepoint.
   [[nodiscard]] Value get() const noexcept { return Value::from_bits(tenure_root_get(&root_)); }
 
  private:

@@ -13,7 +13,8 @@ template <class T>
 class Root;
 
 /// A slot in a heap object that holds a pointer to the start of another, or null. Threads may race
-/// on one. Reading it is a safepoint. It may also be a local variable, though a `T*` is cheaper.
+/// on one. Reading it may stop at a safepoint. It may also be a local variable, though a `T*` is
+/// cheaper.
 template <class T>
 class Ref {
  public:
@@ -108,7 +109,7 @@ class Value {
 /// A slot in a heap object that holds a `Value`. Otherwise as `Ref`.
 class Slot {
  public:
-  Slot() noexcept { tenure_detail_initialize(&slot_.word, 0); }
+  Slot() noexcept : Slot{Value{}} {}
   [[gnu::always_inline]] Slot(Value value) noexcept {
     tenure_detail_initialize(&slot_.word, tenure_detail_encode_value(value.bits()));
   }

@@ -51,7 +51,8 @@ std::invoke_result_t<Callable&> blocking(Callable&& callable) {
   }
 }
 
-/// A safepoint, for long loops that neither allocate nor load references.
+/// A safepoint, for long loops that neither allocate nor load pointers to objects. Loading null
+/// or an immediate does not count.
 inline void poll() noexcept { tenure_poll(); }
 
 /// A lock whose waiters let collections proceed. It can be a member of a heap object.

@@ -37,7 +37,7 @@ bool ConcurrentCollector::make_room(Shortage& shortage) {
   if (stalled_.queue_length() != 0) {
     const Instant start = Clock::now();
     { const std::scoped_lock in_line{stalled_}; }
-    runtime_.report_stall(shortage.request, start);
+    end_stall(shortage.request, start);
   }
   pace();
   return true;
@@ -55,11 +55,13 @@ void ConcurrentCollector::pace() {
   const Instant now = Clock::now();
   const std::size_t taken = runtime_.spaces().taken_bytes();
   const Seconds elapsed = now - std::exchange(history_.last_look, now);
-  history_.bytes_per_second.add(
-      static_cast<double>(taken - std::exchange(history_.taken_at_last_look, taken)) /
-      std::max(elapsed.count(), 1e-6));
+  const std::size_t bytes = taken - std::exchange(history_.taken_at_last_look, taken);
+  // Waiting says nothing of the program's rate.
+  if (!std::exchange(history_.has_stalled, false)) {
+    history_.bytes_per_second.add(static_cast<double>(bytes) / std::max(elapsed.count(), 1e-6));
+  }
   allow_next_step();
-  if (history_.is_collecting || history_.wish) return;
+  if (history_.running || history_.wish) return;
 
   const Kind kind = kind_due();
   const PacingSample pacing = sample(kind);
@@ -95,50 +97,71 @@ void ConcurrentCollector::request(Kind kind, std::string_view why) {
   if (runtime_.plan().concurrent_workers != 0) driver_.wake();
 }
 
-// A request fails only after a thorough cycle that began later than its shortage did.
 bool ConcurrentCollector::stall(Shortage& shortage) {
   const Instant start = Clock::now();
   if (shortage.first_cycle == 0) shortage.first_cycle = cycles_begun_.load() + 1;
+  const bool has_queued = stalled_.queue_length() != 0;
   const std::scoped_lock in_line{stalled_};
-  const Spaces& spaces = runtime_.spaces();
-  const auto has_room = [&] {
-    return heap_.free_bytes() >= spaces.page_bytes(shortage.request) + spaces.headroom();
-  };
-  const auto has_had_last_resort = [&] { return last_thorough_.load() >= shortage.first_cycle; };
 
-  // Free memory is no use if a large object found no addresses in it.
-  const bool is_unchanged =
-      std::exchange(shortage.taken_at_last_try, spaces.taken_bytes()) == spaces.taken_bytes();
-  if (has_room() && !is_unchanged) return true;
-  if (has_had_last_resort()) {
-    if (is_unchanged || ++shortage.efforts > most_last_resorts) return false;
-    shortage.first_cycle = cycles_begun_.load() + 1;
-  }
+  // Free memory is no use if a large object has already found no addresses in it.
+  const bool is_unchanged = shortage.taken_at_last_try == runtime_.spaces().taken_bytes() &&
+                            shortage.cycles_at_last_try == cycles_ended_.load();
+  bool may_retry = has_room_for(shortage.request) && !is_unchanged;
+  const bool waits = !may_retry && may_wait(shortage, is_unchanged);
+  if (waits) may_retry = wait_for_room(shortage);
 
-  runtime_.spaces().set_allowance(0);
-  const bool has_had_a_cycle =
-      cycles_ended_.load() >= shortage.first_cycle || shortage.efforts != 0;
-  // With so little left by the last thorough cycle, lesser ones would go on for ever.
-  const bool is_nearly_full = sizer_.is_exhausted(shortage.request, kept_by_thorough_.load());
-  std::unique_lock lock{history_turn_};
-  const Kind kind = has_had_a_cycle || is_nearly_full ? Kind::thorough : kind_due();
-  const bool is_collecting = history_.is_collecting;
-  const std::uint64_t ended = cycles_ended_.load();
-  lock.unlock();
-  const bool had_room = has_room();
-  wait_for_progress(is_collecting ? std::nullopt : std::optional{kind}, ended,
-                    [&] { return !had_room && has_room(); });
-
-  runtime_.report_stall(shortage.request, start);
-  lock.lock();
-  history_.last_look += Clock::now() - start;  // Waiting says nothing of the program's rate.
-  return !has_had_last_resort() || !sizer_.is_exhausted(shortage.request, kept_by_thorough_.load());
+  shortage.taken_at_last_try = runtime_.spaces().taken_bytes();
+  shortage.cycles_at_last_try = cycles_ended_.load();
+  if (waits || has_queued) end_stall(shortage.request, start);
+  return may_retry;
 }
 
-void ConcurrentCollector::wait_for_progress(std::optional<Kind> kind, std::uint64_t ended,
-                                            FunctionRef<bool()> has_room) {
-  if (kind) request(*kind, allocation_stall);
-  const auto has_progressed = [&] { return cycles_ended_.load() != ended || has_room(); };
+bool ConcurrentCollector::has_room_for(const Request& request) const {
+  const Spaces& spaces = runtime_.spaces();
+  return heap_.free_bytes() >= spaces.page_bytes(request) + spaces.headroom();
+}
+
+// A request fails only after a thorough cycle that began later than its shortage did.
+bool ConcurrentCollector::has_had_last_resort(const Shortage& shortage) const {
+  return last_thorough_.load() >= shortage.first_cycle;
+}
+
+bool ConcurrentCollector::may_wait(Shortage& shortage, bool is_unchanged) {
+  if (!has_had_last_resort(shortage)) return true;
+  shortage.first_cycle = cycles_begun_.load() + 1;  // Other threads took what that one freed.
+  return !is_unchanged && ++shortage.efforts <= most_last_resorts;
+}
+
+// Returns false if the heap is exhausted.
+bool ConcurrentCollector::wait_for_room(const Shortage& shortage) {
+  runtime_.spaces().set_allowance(0);
+  const auto is_exhausted = [&] {
+    return sizer_.is_exhausted(shortage.request, kept_by_thorough_.load());
+  };
+  const bool has_had_a_cycle =
+      cycles_ended_.load() >= shortage.first_cycle || shortage.efforts != 0;
+  std::unique_lock lock{history_turn_};
+  // With so little left by the last thorough cycle, lesser ones would go on for ever.
+  const Kind kind = has_had_a_cycle || is_exhausted() ? Kind::thorough : kind_due();
+  const bool asks = !history_.running || (has_had_a_cycle && history_.running != kind);
+  const std::uint64_t ended = cycles_ended_.load();
+  lock.unlock();
+
+  if (asks) request(kind, allocation_stall);
+  const bool had_room = has_room_for(shortage.request);
+  wait_for_progress([&] {
+    return cycles_ended_.load() != ended || (!had_room && has_room_for(shortage.request));
+  });
+  return !has_had_last_resort(shortage) || !is_exhausted();
+}
+
+void ConcurrentCollector::end_stall(const Request& request, Instant start) {
+  runtime_.report_stall(request, start);
+  const std::scoped_lock lock{history_turn_};
+  history_.has_stalled = true;
+}
+
+void ConcurrentCollector::wait_for_progress(FunctionRef<bool()> has_progressed) {
   // The driver may yet turn out to have been refused its thread.
   while (driver_.is_started()) {
     if (progressed_.wait_until(has_progressed, std::chrono::milliseconds{50})) return;
@@ -167,7 +190,7 @@ void ConcurrentCollector::begin(const Wish& wish) {
   const std::scoped_lock lock{history_turn_};
   if (history_.wish && history_.wish->kind <= wish.kind) history_.wish.reset();
   workers_ = runtime_.plan().adapts_workers ? workers_for_cycle(sample(wish.kind)) : most_workers_;
-  history_.is_collecting = true;
+  history_.running = wish.kind;
   history_.taken_at_last_start = runtime_.spaces().taken_bytes();
   cycles_begun_.fetch_add(1);
 }
@@ -205,7 +228,7 @@ void ConcurrentCollector::end() {
     history_.major_seconds_per_byte.add(seconds_per_byte);
     history_.trigger.after_old(cost, heap_.old_bytes());
   }
-  history_.is_collecting = false;
+  history_.running.reset();
   if (kind == Kind::thorough) {
     const std::size_t new_bytes = runtime_.spaces().taken_bytes() - history_.taken_at_last_start;
     kept_by_thorough_.store(saturating_subtract(heap_.used_bytes(), new_bytes));

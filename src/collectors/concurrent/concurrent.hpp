@@ -52,12 +52,13 @@ class ConcurrentCollector final : public Collector {
   struct History {
     Instant last_look = Clock::now();
     std::size_t taken_at_last_look = 0;
+    bool has_stalled = false;  // Since that look.
     std::size_t taken_at_last_start = 0;
     Estimate bytes_per_second;
     Estimate minor_seconds_per_byte{0.5e-9};
     Estimate major_seconds_per_byte{0.5e-9};
     OldTrigger trigger;
-    bool is_collecting = false;
+    std::optional<Kind> running;
     std::optional<Wish> wish;
   };
 
@@ -65,8 +66,12 @@ class ConcurrentCollector final : public Collector {
   [[nodiscard]] PacingSample sample(Kind kind) const;
   [[nodiscard]] Kind kind_due() const;
   [[nodiscard]] bool stall(Shortage& shortage);
-  void wait_for_progress(std::optional<Kind> kind, std::uint64_t ended,
-                         FunctionRef<bool()> has_room);
+  [[nodiscard]] bool has_room_for(const Request& request) const;
+  [[nodiscard]] bool has_had_last_resort(const Shortage& shortage) const;
+  [[nodiscard]] bool may_wait(Shortage& shortage, bool is_unchanged);
+  [[nodiscard]] bool wait_for_room(const Shortage& shortage);
+  void wait_for_progress(FunctionRef<bool()> has_progressed);
+  void end_stall(const Request& request, Instant start);
   void allow_next_step();
 
   [[nodiscard]] std::optional<Wish> pending_wish();

@@ -240,20 +240,21 @@ void ConcurrentCycle::relocate(const Pace& pace) {
 void ConcurrentCycle::remember_new_old_objects(std::span<const Forwarding> forwardings,
                                                unsigned workers) {
   const Healer healer = parts_.healer;
-  const auto repair = [&](Object object) {
+  const auto repair = [&](Object object, bool was_young) {
+    if (was_young) return for_each_slot(object, [&](Slot slot) { healer.repair_promoted(slot); });
     for_each_slot(object, [&](Slot slot) { healer.repair(slot, true); });
   };
-  runtime_.workers().for_each_index(
-      workers, forwardings.size() + promoted_.size(), [&](std::size_t index) {
-        if (index >= forwardings.size()) {
-          return heap_.for_each_object(promoted_[index - forwardings.size()]->start_range(),
-                                       repair);
-        }
-        for (const Address& entry : forwardings[index].entries) {
-          const Object object = Object::starting_at(load_relaxed(entry));
-          if (!heap_.is_young(object)) repair(object);
-        }
-      });
+  const auto repair_page = [&](std::size_t index) {
+    if (index >= forwardings.size()) {
+      return heap_.for_each_object(promoted_[index - forwardings.size()]->start_range(),
+                                   [&](Object object) { repair(object, true); });
+    }
+    for (const Address& entry : forwardings[index].entries) {
+      const Object object = Object::starting_at(load_relaxed(entry));
+      if (!heap_.is_young(object)) repair(object, forwardings[index].was_young);
+    }
+  };
+  runtime_.workers().for_each_index(workers, forwardings.size() + promoted_.size(), repair_page);
   for (const Forwarding& forwarding : forwardings) {
     if (forwarding.was_young && forwarding.destination == old_age) {
       cycle_.event().work.promoted_bytes += forwarding.live_bytes;

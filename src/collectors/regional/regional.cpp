@@ -43,21 +43,27 @@ class RegionalCollector::Collecting {
 };
 
 RegionalCollector::RegionalCollector(Runtime& runtime)
-    : runtime_{runtime}, pauses_{runtime}, marking_thread_{"tenure-mark", [this] {
-                                                             const auto is_wanted = [&] {
-                                                               return turn_.queue_length() > 1;
-                                                             };
-                                                             while (step(is_wanted) !=
-                                                                    OldCycle::Stage::done)
-                                                               continue;
-                                                           }} {
+    : runtime_{runtime}, pauses_{runtime}, marking_thread_{"tenure-mark", [this] { mark(); }} {
   grant_nursery();
 }
 
+// Each step makes way as soon as a pause wants its turn.
+void RegionalCollector::mark() {
+  const auto is_wanted = [&] { return turn_.queue_length() > 1; };
+  while (step(is_wanted) != OldCycle::Stage::done) continue;
+}
+
 bool RegionalCollector::make_room(Shortage& shortage) {
-  Request& request = shortage.request;
-  if (request.hit_allowance && pauses_.sizer().extend_grant()) return true;
+  if (shortage.request.hit_allowance && pauses_.sizer().extend_grant()) return true;
+  const Instant asked = Clock::now();
   const Collecting collecting{*this};
+  const bool may_retry = collect_for(shortage);
+  if (hurried_until_ > asked) runtime_.report_stall(shortage.request, asked, hurried_until_);
+  return may_retry;
+}
+
+bool RegionalCollector::collect_for(Shortage& shortage) {
+  Request& request = shortage.request;
   request.is_entitled = true;
   if (request.hit_allowance) {
     // Another thread may have collected while this one waited for its turn.
@@ -86,12 +92,11 @@ bool RegionalCollector::recover(Shortage& shortage) {
   for (bool is_fresh = false; shortage.efforts <= 2 && !is_fresh;) {
     is_fresh = !marking_ && !candidates_;
     if (is_fresh) collect_young(evacuation, true);
-    if (marking_) {
-      const Instant start = Clock::now();
-      finish_marking();
-      runtime_.report_stall(shortage.request, start);
+    finish_marking();
+    // The first may have its room for copies taken by the nursery.
+    for (int fruitless = 0; candidates_ && !has_room();) {
+      if (collect_young(evacuation, false) == Scope::young && ++fruitless == 2) candidates_.reset();
     }
-    while (candidates_ && !has_room()) collect_young(evacuation, false);
     if (has_room()) {
       grant_nursery();
       return true;
@@ -111,7 +116,7 @@ bool RegionalCollector::marking_is_due() const {
          now.old_bytes > threshold_.old_bytes(now.capacity, nursery_bytes_);
 }
 
-void RegionalCollector::collect_young(std::string_view why, bool starts_marking) {
+Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking) {
   Cycle cycle{runtime_, Scope::young, "G1New", why};
   List<Page*> covered;
   const Marks marks =
@@ -149,9 +154,11 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking)
               collect, std::exchange(waiting_since_, {}));
   pauses_.sizer().release_memory();
   cycle.finish();
-  if (!starts_marking) return;
-  marking_.emplace(runtime_, pauses_.marker(), why, std::move(covered));
-  if (runtime_.plan().concurrent_workers != 0) marking_thread_.wake();
+  if (starts_marking) {
+    marking_.emplace(runtime_, pauses_.marker(), why, std::move(covered));
+    if (runtime_.plan().concurrent_workers != 0) marking_thread_.wake();
+  }
+  return cycle.event().scope;
 }
 
 List<Page*> RegionalCollector::choose_old_pages(std::size_t nursery_bytes, double& units) {
@@ -221,8 +228,10 @@ void RegionalCollector::advance(StopRequest should_stop) {
 }
 
 void RegionalCollector::finish_marking() {
-  if (marking_) waiting_since_.reset();
+  if (!marking_) return;
+  waiting_since_.reset();
   while (marking_) advance(never_stop);
+  hurried_until_ = Clock::now();
 }
 
 OldCycle::Stage RegionalCollector::step(StopRequest should_stop) {
@@ -238,8 +247,8 @@ void RegionalCollector::start_marking(std::string_view why) {
 
 void RegionalCollector::collect(Effort effort, std::string_view why) {
   const Collecting collecting{*this};
-  if (effort == Effort::young) return collect_young(why, marking_is_due());
-  collect_full(why, effort == Effort::trim, effort);
+  if (effort != Effort::young) return collect_full(why, effort == Effort::trim, effort);
+  collect_young(why, marking_is_due());
 }
 
 void RegionalCollector::provoke(std::uint64_t count) {

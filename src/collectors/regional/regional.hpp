@@ -39,10 +39,12 @@ class RegionalCollector final : public Collector {
   /// Held while collecting. The wait for it holds up the program, so the next pause reports it.
   class Collecting;
 
+  void mark();
+  [[nodiscard]] bool collect_for(Shortage& shortage);
   void empty_nursery(std::string_view why);
   [[nodiscard]] bool recover(Shortage& shortage);
   [[nodiscard]] bool marking_is_due() const;
-  void collect_young(std::string_view why, bool starts_marking);
+  Scope collect_young(std::string_view why, bool starts_marking);
   [[nodiscard]] List<Page*> choose_old_pages(std::size_t nursery_bytes, double& units);
   void drop_spent_candidates();
   void grant_nursery();
@@ -53,6 +55,7 @@ class RegionalCollector final : public Collector {
   Runtime& runtime_;
   Turn turn_;  // Guards what follows.
   std::optional<Instant> waiting_since_;
+  Instant hurried_until_;  // When a thread last ran a marking to its end, admitting no pause.
   Pauses pauses_;
   PauseModel model_;
   MarkingThreshold threshold_;
