@@ -86,10 +86,13 @@ void Mutator::poll() {
 void Mutator::suspend() {
   stack_->with_registers_saved([&] {
     List<Address> held;
-    scan_stack([&](Range words) { find_candidates(words, runtime_.heap().range(), held); });
-    if (stack_ != &own_stack_) {
-      stack_->scan([&](Range words) { find_candidates(words, runtime_.heap().range(), held); });
-    }
+    const auto search = [&](Range words) {
+      find_candidates(words, runtime_.heap().range(), [&](std::span<const Address> found) {
+        held.insert(held.end(), found.begin(), found.end());
+      });
+    };
+    scan_stack(search);
+    if (stack_ != &own_stack_) stack_->scan(search);
     held_while_suspended_ = std::move(held);
   });
   stop_running();

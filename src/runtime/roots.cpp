@@ -1,11 +1,15 @@
 #include "runtime/roots.hpp"
 
 #include <algorithm>
+#include <array>
 
-#include "runtime/mutator.hpp"
+#include "runtime/runtime.hpp"
 
 namespace tenure::gc {
 namespace {
+
+// Waking a worker takes about as long as reading this many.
+constexpr std::size_t stacks_per_worker = 64;
 
 template <class Entries, class Matches>
 bool erase_last(Entries& entries, Matches matches) {
@@ -17,15 +21,19 @@ bool erase_last(Entries& entries, Matches matches) {
 
 }  // namespace
 
-void find_candidates(Range memory, Range heap, List<Address>& candidates) {
+void find_candidates(Range memory, Range heap, CandidateSink sink) {
+  std::array<Address, 512> found;
+  std::size_t count = 0;
   for (Address at = round_up(memory.begin, word_bytes); at + word_bytes <= memory.end;
        at += word_bytes) {
     const Address word = peek(at);
     // A compiler may keep only the end of an object, or only the word that it will store.
-    if (heap.contains(word)) candidates.push_back(word);
-    if (heap.contains(word - 1)) candidates.push_back(word - 1);
-    if (heap.contains(word >> colour::width)) candidates.push_back(word >> colour::width);
+    if (heap.contains(word - 1)) found[count++] = word - 1;
+    if (heap.contains(word)) found[count++] = word;
+    if (heap.contains(word >> colour::width)) found[count++] = word >> colour::width;
+    if (count + 3 > found.size()) sink({found.data(), std::exchange(count, 0)});
   }
+  if (count != 0) sink({found.data(), count});
 }
 
 List<Object> objects_at(List<Address> candidates, PageHeap& heap) {
@@ -87,14 +95,18 @@ bool Roots::unpin(Object object) {
   return true;
 }
 
-RootScan::RootScan(Roots& roots, const WorldStopped& stopped, Range heap)
-    : roots_{roots}, stopped_{stopped}, heap_{heap}, lock_{roots.mutex_} {
+RootScan::RootScan(Runtime& runtime, const WorldStopped& stopped)
+    : runtime_{runtime},
+      roots_{runtime.roots()},
+      stopped_{stopped},
+      heap_{runtime.heap().range()},
+      lock_{roots_.mutex_} {
   tenure_root_visitor visitor;
   for (const auto& [callback, context] : roots_.callbacks_) callback(&visitor, context);
   const std::uintptr_t colours = stopped.barrier_state().colours.store_good();
   for (const std::span<tenure_value> run : visitor.runs) {
     for (tenure_value& value : run) {
-      if (tenure_is_immediate(value) || !heap.contains(value)) continue;
+      if (tenure_is_immediate(value) || !heap_.contains(value)) continue;
       reported_.emplace_back(Object::with_payload(value), colours);
       reported_from_.push_back(&value);
     }
@@ -107,25 +119,39 @@ void RootScan::update_reported() const {
   }
 }
 
-void RootScan::find_in_stacks(List<Address>& candidates) const {
-  const auto search = [&](Range memory) { find_candidates(memory, heap_, candidates); };
-  for (const Mutator* mutator : stopped_.mutators()) mutator->scan_stack(search);
+void RootScan::find_in_stacks(CandidateSink sink) const {
+  const auto search = [&](Range memory) { find_candidates(memory, heap_, sink); };
+  const std::span<Mutator* const> mutators = stopped_.mutators();
+  const auto workers = static_cast<unsigned>(std::min<std::size_t>(
+      1 + mutators.size() / stacks_per_worker, runtime_.plan().parallel_workers));
+  runtime_.workers().for_each_index(
+      workers, mutators.size(), [&](std::size_t index) { mutators[index]->scan_stack(search); });
   for (const CallStack* fiber : roots_.fibers_) fiber->scan(search);
 }
 
-void RootScan::find_in_ranges(List<Address>& candidates) const {
-  for (const Range range : roots_.ranges_) find_candidates(range, heap_, candidates);
+void RootScan::find_in_ranges(CandidateSink sink) const {
+  for (const Range range : roots_.ranges_) find_candidates(range, heap_, sink);
 }
 
-void RootScan::find_pins(List<Address>& candidates) const {
-  for (const auto& [payload, count] : roots_.pin_counts_) candidates.push_back(payload);
+void RootScan::find_pins(CandidateSink sink) const {
+  for (const auto& [payload, count] : roots_.pin_counts_) sink({&payload, 1});
 }
 
-List<Address> RootScan::candidates() const {
+void RootScan::find_all(CandidateSink sink) const {
+  find_in_stacks(sink);
+  find_in_ranges(sink);
+  find_pins(sink);
+}
+
+List<Address> RootScan::candidates(Search search) const {
   List<Address> all;
-  find_in_stacks(all);
-  find_in_ranges(all);
-  find_pins(all);
+  all.reserve(roots_.expected_candidates_);  // Growing it would be much of a long pause.
+  std::mutex mutex;
+  (this->*search)([&](std::span<const Address> found) {
+    const std::scoped_lock lock{mutex};
+    all.insert(all.end(), found.begin(), found.end());
+  });
+  roots_.expected_candidates_ = all.size() + all.size() / 8;
   return all;
 }
 

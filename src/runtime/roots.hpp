@@ -22,8 +22,13 @@ struct tenure_root_visitor {
 
 namespace tenure::gc {
 
-/// Appends the addresses in `heap` that the words in `memory` may stand for.
-void find_candidates(Range memory, Range heap, List<Address>& candidates);
+class Runtime;
+
+/// Receives candidates, some at a time: addresses that a conservative root may stand for.
+using CandidateSink = FunctionRef<void(std::span<const Address>)>;
+
+/// Reports the addresses in `heap` that the words in `memory` may stand for.
+void find_candidates(Range memory, Range heap, CandidateSink sink);
 
 /// The objects that hold those addresses, each once, in address order.
 [[nodiscard]] List<Object> objects_at(List<Address> candidates, PageHeap& heap);
@@ -56,19 +61,23 @@ class Roots {
   std::vector<Callback> callbacks_;
   std::unordered_set<const CallStack*> fibers_;
   std::unordered_map<Address, std::size_t> pin_counts_;
+  std::size_t expected_candidates_ = 0;
 };
 
 /// A pause's view of the roots. None can be added or removed while it lives.
 class RootScan {
  public:
-  RootScan(Roots& roots, const WorldStopped& stopped, Range heap);
+  using Search = void (RootScan::*)(CandidateSink) const;
 
-  // Addresses whose objects must stay in place.
-  void find_in_stacks(List<Address>& candidates) const;
-  void find_in_ranges(List<Address>& candidates) const;
-  void find_pins(List<Address>& candidates) const;
-  /// All three.
-  [[nodiscard]] List<Address> candidates() const;
+  RootScan(Runtime& runtime, const WorldStopped& stopped);
+
+  // Addresses whose objects must stay in place. Several threads may call the sink at once.
+  void find_in_stacks(CandidateSink sink) const;
+  void find_in_ranges(CandidateSink sink) const;
+  void find_pins(CandidateSink sink) const;
+  void find_all(CandidateSink sink) const;
+  /// What one of those finds.
+  [[nodiscard]] List<Address> candidates(Search search = &RootScan::find_all) const;
 
   /// The references that the root callbacks report, copied into slots with the present colours.
   [[nodiscard]] std::span<StoredRef> reported() { return reported_; }
@@ -76,6 +85,7 @@ class RootScan {
   void update_reported() const;
 
  private:
+  Runtime& runtime_;
   Roots& roots_;
   const WorldStopped& stopped_;
   Range heap_;

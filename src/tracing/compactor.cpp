@@ -103,7 +103,7 @@ Compactor::Compactor(Runtime& runtime, Marker& marker)
     : runtime_{runtime}, heap_{runtime.heap()}, marker_{marker}, blocks_{heap_.range()} {}
 
 WorkCounts Compactor::collect(const WorldStopped& stopped, unsigned workers, bool is_thorough) {
-  RootScan roots{runtime_.roots(), stopped, heap_.range()};
+  RootScan roots{runtime_, stopped};
   const List<Object> held = objects_at(roots.candidates(), heap_);
   const List<Page*> pages = heap_.all_pages();
   marker_.cover(pages);

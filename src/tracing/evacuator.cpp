@@ -200,7 +200,7 @@ Evacuator::Evacuator(Runtime& runtime)
 }
 
 Evacuator::Outcome Evacuator::evacuate(const WorldStopped& stopped, const Job& job) {
-  RootScan roots{runtime_.roots(), stopped, heap_.range()};
+  RootScan roots{runtime_, stopped};
   const List<Object> held = objects_at(roots.candidates(), heap_);
   const bool is_mixed = std::ranges::any_of(
       job.pages, [](const Condemned& condemned) { return !condemned.page->is_young(); });

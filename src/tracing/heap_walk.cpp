@@ -59,15 +59,13 @@ Object locate(Runtime& runtime, const Edge& edge) {
 }  // namespace
 
 void walk_heap(Runtime& runtime, const WorldStopped& stopped, HeapVisitor visitor) {
-  RootScan roots{runtime.roots(), stopped, runtime.heap().range()};
+  RootScan roots{runtime, stopped};
   Walk walk{runtime.heap().range(), visitor};
   const auto follow_slot = [&](const char* kind) {
     return [&walk, kind](Slot slot) { walk.follow({.stored = slot.load(), .root_kind = kind}); };
   };
-  const auto follow_words = [&](const char* kind, auto find) {
-    List<Address> candidates;
-    (roots.*find)(candidates);
-    for (const Object object : objects_at(std::move(candidates), runtime.heap())) {
+  const auto follow_words = [&](const char* kind, RootScan::Search search) {
+    for (const Object object : objects_at(roots.candidates(search), runtime.heap())) {
       const StoredRef stored{object, stopped.barrier_state().colours.store_good()};
       walk.follow({.stored = stored, .root_kind = kind, .is_conservative = true});
     }

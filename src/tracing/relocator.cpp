@@ -128,11 +128,15 @@ std::size_t Relocator::route(Node source, Node target, Node worker) const {
   return (source * nodes + target) * nodes + worker;
 }
 
-void Relocator::pin(const RelocationSet& set, Address address) {
-  const Forwarding* forwarding = set.find(address);
-  if (forwarding == nullptr) return;
-  if (const Object object = heap_.object_in(*forwarding->page, address)) {
-    forwarding->entry_of(object) = object.start();
+void Relocator::pin(const RelocationSet& set, std::span<const Address> addresses) {
+  Range last;
+  for (const Address address : addresses) {
+    const Forwarding* forwarding = last.contains(address) ? nullptr : set.find(address);
+    if (forwarding == nullptr) continue;
+    if (const Object object = heap_.object_in(*forwarding->page, address)) {
+      store_relaxed(forwarding->entry_of(object), object.start());
+      last = object.extent();
+    }
   }
 }
 

@@ -29,9 +29,9 @@ class Relocator {
 
   explicit Relocator(Runtime& runtime);
 
-  /// Invariant pins-first: in the pause that starts the relocation, has whatever `address` points
-  /// into stay where it is.
-  void pin(const RelocationSet& set, Address address);
+  /// Invariant pins-first: in the pause that starts the relocation, has whatever the addresses
+  /// point into stay where it is. Several threads may call it at once.
+  void pin(const RelocationSet& set, std::span<const Address> addresses);
 
   /// Where an object is now. A mutator that gets there first moves it to its own node.
   [[nodiscard]] Object forward(const Forwarding& forwarding, Object object) {

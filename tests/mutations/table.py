@@ -65,7 +65,7 @@ MUTATIONS = [
              "marks_.for_each(page.start_range(), [&](Address at) { starts_.set(at); });",
              "^Roots.AStaleWord"),
     Mutation("pins-first: in a relocation", CYCLE,
-             "parts_.relocator.pin(*set_, address);", "(void)address;", STEPPED),
+             "parts_.relocator.pin(*set_, found);", "", STEPPED),
     Mutation("pins-first: in an evacuation", EVACUATOR,
              "object.set_header(object.header().staying(true));", "", "^(Holding|MixedPauses)[.]"),
     Mutation("single-copy", EVACUATOR,

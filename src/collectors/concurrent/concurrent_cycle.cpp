@@ -1,6 +1,7 @@
 #include "collectors/concurrent/concurrent_cycle.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "collectors/concurrent/selection.hpp"
@@ -73,7 +74,7 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   stopped.flush_logs();
   stopped.retire_areas();
   {
-    RootScan roots{runtime_.roots(), stopped, heap_.range()};
+    RootScan roots{runtime_, stopped};
     candidates_ = roots.candidates();
     reported_.assign(roots.reported().begin(), roots.reported().end());
   }
@@ -199,10 +200,11 @@ void ConcurrentCycle::keep(Page& page) {
 void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   stopped.flush_logs();
   if (set_) {
-    RootScan roots{runtime_.roots(), stopped, heap_.range()};
-    for (const Address address : roots.candidates()) parts_.relocator.pin(*set_, address);
-    for (const StoredRef root : roots.reported())
-      parts_.relocator.pin(*set_, root.object().start());
+    RootScan roots{runtime_, stopped};
+    roots.find_all([&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); });
+    for (const StoredRef root : roots.reported()) {
+      parts_.relocator.pin(*set_, std::array{root.object().start()});
+    }
   }
   Colours& colours = stopped.barrier_state().colours;
   if (is_major()) {
