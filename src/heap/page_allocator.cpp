@@ -8,6 +8,8 @@ namespace {
 // The rest of a node's memory is left for the kernel and for the rest of the process.
 constexpr double usable_share_of_node = 0.85;
 
+constexpr std::size_t most_opened_ahead = 64 * MiB;
+
 }  // namespace
 
 PageAllocator::PageAllocator(Range reservation, const Topology& topology)
@@ -89,8 +91,11 @@ std::optional<Range> PageAllocator::take_spare(Node node) {
 
 bool PageAllocator::commit(Partition& partition, Range huge_pages) {
   if (huge_pages.end > partition.accessible_end) {
-    if (!make_accessible({partition.accessible_end, huge_pages.end})) return false;
-    partition.accessible_end = huge_pages.end;
+    // In few steps, as each waits for other threads' page faults.
+    const std::size_t step = std::min(huge_pages.begin - partition.range.begin, most_opened_ahead);
+    const Address end = std::min(huge_pages.end + step, partition.range.end);
+    if (!make_accessible({partition.accessible_end, end})) return false;
+    partition.accessible_end = end;
   }
   for (Address granule = huge_pages.begin; granule < huge_pages.end; granule += granule_bytes) {
     if (!taken_.test(granule) && cached_.claim<Sharing::exclusive>(granule)) {

@@ -41,7 +41,7 @@ class PageAllocator {
     return static_cast<Node>((address - partitions_[0].range.begin) / partitions_[0].range.size());
   }
 
-  /// The addresses on `node` that have ever been committed.
+  /// The addresses on `node` that may have been committed at some time.
   [[nodiscard]] Range touched(Node node) const {
     return {partitions_[node].range.begin, partitions_[node].accessible_end};
   }

@@ -25,6 +25,13 @@ std::size_t reservation_bytes(const Plan& plan, const Topology& topology, double
          topology.node_count();
 }
 
+// `serial` starts no thread, and a cycle of `concurrent` must not have to wait for its CPU.
+bool has_a_cpu_to_spare(const Plan& plan) {
+  if (plan.collector == CollectorKind::serial) return false;
+  return plan.cpus >
+         1 + (plan.collector == CollectorKind::concurrent ? plan.concurrent_workers : 0);
+}
+
 AreaCounts operator-(const AreaCounts& later, const AreaCounts& earlier) {
   return {later.refills - earlier.refills, later.wasted_bytes - earlier.wasted_bytes,
           later.outside_allocations - earlier.outside_allocations,
@@ -42,7 +49,7 @@ Runtime::Runtime(const Plan& plan, Topology topology, double address_factor)
       workers_{std::max(plan.parallel_workers, plan.concurrent_workers)},
       finalizer_thread_{"tenure-finalize", [this] { serve_finalizers(); }},
       idle_watcher_{"tenure-idle", [this] { trim_if_idle(); }, plan.uncommit_delay},
-      prefaulter_{heap_, plan.cpus > 1 && plan.collector != CollectorKind::serial,
+      prefaulter_{heap_, has_a_cpu_to_spare(plan),
                   [this] { return collector_->capacity_bytes(); }} {
   heap_.set_ceiling(plan.max_heap_bytes);
   events_.add(totals_);

@@ -72,7 +72,11 @@ void ConcurrentCollector::pace() {
 }
 
 ConcurrentCollector::Kind ConcurrentCollector::kind_due() const {
-  return history_.trigger.is_due(sizer_.old_sample()) ? Kind::major : Kind::minor;
+  const OldTrigger::Sample now = sizer_.old_sample();
+  const bool is_due =
+      history_.trigger.is_due(now) ||
+      is_last_chance_for_major(sample(Kind::major), now.old_bytes, history_.trigger.growth(now));
+  return is_due ? Kind::major : Kind::minor;
 }
 
 PacingSample ConcurrentCollector::sample(Kind kind) const {

@@ -37,6 +37,14 @@ struct PacingSample {
          now.needed_bytes() * safety_factor;
 }
 
+/// Whether old garbage may be about to leave too little room to run a major cycle in. `major` is
+/// the sample for one, and `growth` what has become old since the last.
+[[nodiscard]] constexpr bool is_last_chance_for_major(const PacingSample& major,
+                                                      std::size_t old_bytes, std::size_t growth) {
+  const std::size_t room = saturating_subtract(major.capacity, old_bytes);
+  return growth > room && 3 * major.needed_bytes() > static_cast<double>(room);
+}
+
 /// The fewest that finish before the memory runs out.
 [[nodiscard]] inline unsigned workers_for_cycle(const PacingSample& now) {
   const double needed = std::ceil(now.needed_bytes() / static_cast<double>(now.free_bytes + 1));

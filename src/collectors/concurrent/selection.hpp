@@ -16,7 +16,7 @@ namespace tenure::gc {
 
 /// What one cycle's forwarding tables may take.
 [[nodiscard]] constexpr std::size_t table_budget(std::size_t capacity) {
-  return capacity / 32 + 2 * MiB;
+  return capacity / 48 + MiB;
 }
 
 /// Sorts the sparsest pages first, and returns how many of them have tables that fit the budget.
