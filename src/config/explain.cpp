@@ -4,6 +4,7 @@
 
 #include "config/plan.hpp"
 #include "config/settings.hpp"
+#include "platform/zeroing.hpp"
 
 namespace tenure {
 namespace {
@@ -58,7 +59,9 @@ std::vector<Finding> describe_choices(const Plan& plan) {
       {"preferred area", format_size(plan.areas.preferred),
        unless_given(given.area_preferred, "at first; it follows each thread's allocation rate")},
       {"area waste limit", format_size(plan.areas.waste_limit),
-       unless_given(given.area_waste_limit, area_default)}};
+       unless_given(given.area_waste_limit, area_default)},
+      {"vector code", std::string{gc::zeroing_instructions()},
+       "for zeroing; from the CPU's features"}};
 }
 
 // "Just short" is what one step of a deployment's settings would mend.

@@ -1,6 +1,6 @@
 #include "heap/area.hpp"
 
-#include <cstring>
+#include "platform/zeroing.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -19,8 +19,9 @@ Address Area::allocate(std::size_t bytes, PageHeap& heap) {
   const Address start = top_;
   top_ += bytes;
   if (top_ > zeroed_end_) {
-    const Range step{zeroed_end_, std::min(end_, round_up(top_ + zeroing_step_bytes, 64))};
-    if (!is_zeroed_) std::memset(pointer_at(step.begin), 0, step.size());
+    const Range step{zeroed_end_,
+                     std::min(end_, round_up(top_ + zeroing_step_bytes, cache_line_bytes))};
+    if (!is_zeroed_) zero_and_fetch(step, zeroing_step_bytes);
     zeroed_end_ = step.end;
     // Bounds the walk that finds the object behind a stack word.
     heap.starts().claim<Sharing::shared>(start);
