@@ -38,7 +38,10 @@ class Prefaulter {
   static constexpr std::size_t wake_bytes = 4 * MiB;
 
   void run_ahead() {
-    const auto limit = [&] { return std::min(heap_.used_bytes() + lead_bytes, capacity_()); };
+    const auto limit = [&] {
+      return std::min(heap_.used_bytes() + lead_bytes,
+                      saturating_subtract(capacity_(), wake_bytes));
+    };
     while (heap_.commit_spare(node_.load(std::memory_order_relaxed), limit())) continue;
   }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "platform/zeroing.hpp"
 #include "tracing/held.hpp"
 
 namespace tenure::gc {
@@ -65,7 +66,13 @@ class Evacuator::Hand {
   static void prefetch(Task task) {
     const bool follows =
         task.kind() == Task::Kind::young_slot || task.kind() == Task::Kind::old_slot;
-    prefetch_object(follows ? task.slot().load().object().start() : task.address());
+    if (!follows) return prefetch_object(task.address());
+    // Its neighbours are copied at once, with no time to fetch them.
+    const Address start = task.slot().load().object().start();
+    for (Address at = start - cache_line_bytes; at <= start + cache_line_bytes;
+         at += cache_line_bytes) {
+      __builtin_prefetch(pointer_at(at), 1);
+    }
   }
 
   [[gnu::always_inline]] void process(Task task) {
