@@ -71,6 +71,7 @@ void Sizer::fit(Effort effort) {
 }
 
 void Sizer::release_memory() {
+  follow_ceiling();
   const bool is_trimming = std::exchange(is_trimming_, false);
   heap_.uncommit_down_to(is_trimming ? 0 : round_up(capacity(), huge_page_bytes) + huge_page_bytes);
 }

@@ -31,7 +31,7 @@ class Sizer {
   /// At the end of a collection.
   void resize(Duration cost);
   void fit(Effort effort);
-  /// Gives back the memory that the heap has no use for. Not in a pause.
+  /// Looks at the limit, and gives back the memory that the heap has no use for. Not in a pause.
   void release_memory();
 
   /// Lets threads allocate `bytes` more. Under a container's limit they get it in steps.

@@ -54,7 +54,7 @@ class Hoard {
   std::size_t bytes_ = 0;
 };
 
-// Only collections look at the limit.
+// A heap that neither allocates nor collects does not look at the limit.
 template <class Condition>
 bool ceiling_comes_to_be(Heap& heap, Condition holds) {
   return eventually([&] {
