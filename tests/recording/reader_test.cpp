@@ -111,6 +111,14 @@ TEST(Reader, SpellsOutAStackTrace) {
 
 using ReaderOfFiles = WithFiles;
 
+TEST_F(ReaderOfFiles, ReadsAllThatRelease01Wrote) {
+  const Path file = TENURE_SOURCE_DIR "/tests/recording/data/0.1.jfr";
+  EXPECT_EQ(select(file, collection_totals), "16,28130984");
+  EXPECT_EQ(select(file, R"(SELECT count(*) FROM "jdk.ObjectAllocationSample")"), "1143");
+  EXPECT_EQ(select(file, R"(SELECT count(*) FROM "tenure.NumaRelocation")"), "16");
+  EXPECT_EQ(run({TENURE_COMMAND, "report", file}).err, "");
+}
+
 TEST_F(ReaderOfFiles, ReadsAGzippedFile) {
   record("run.jfr", emit_every_event);
   ASSERT_EQ(run({"gzip", "run.jfr"}).status, 0);
