@@ -40,6 +40,12 @@ TEST(Query, TakesNamesFromAFileAsNamesOnly) {
             "5");
 }
 
+TEST(Query, TakesNoBreakSpacesForSpacesOutsideQuotes) {
+  const std::string chunk = craft({sample({{"n", TypeId::int32}})}, {event(1), event(1), event(2)});
+  EXPECT_EQ(select(read_bytes(chunk), "SELECT count(*) FROM Sample WHERE\u00A0n=1"), "2");
+  EXPECT_EQ(select(read_bytes(chunk), "SELECT\u00A0hex('\u00A0')"), "C2A0");
+}
+
 TEST(Query, JoinsThroughAnIndex) {
   std::vector<Bytes> events;
   for (int i = 0; i < 2000; ++i) events.push_back(event(i, std::to_string(i / 2)));

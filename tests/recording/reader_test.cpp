@@ -116,7 +116,7 @@ TEST_F(ReaderOfFiles, ReadsAllThatRelease01Wrote) {
   EXPECT_EQ(select(file, collection_totals), "16,28130984");
   EXPECT_EQ(select(file, R"(SELECT count(*) FROM "jdk.ObjectAllocationSample")"), "1143");
   EXPECT_EQ(select(file, R"(SELECT count(*) FROM "tenure.NumaRelocation")"), "16");
-  EXPECT_EQ(run({TENURE_COMMAND, "report", file}).err, "");
+  EXPECT_EQ(run({TENURE_COMMAND, "report", file}).err, "Wrote report.html\n");
 }
 
 TEST_F(ReaderOfFiles, ReadsAGzippedFile) {

@@ -36,6 +36,16 @@ void truncate_stacktrace(sqlite3_context* context, int /*count*/, sqlite3_value*
   sqlite3_result_text64(context, text, end, SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
+// SQL copied from a page can hold no-break spaces, which SQLite would take for letters of a name.
+std::string with_plain_spaces(std::string sql) {
+  constexpr std::string_view no_break = "\xC2\xA0";
+  for (std::size_t at = 0; (at = sql.find(no_break, at)) != std::string::npos; ++at) {
+    const bool is_quoted = sqlite3_complete((sql.substr(0, at) + ';').c_str()) == 0;
+    if (!is_quoted) sql.replace(at, no_break.size(), " ");
+  }
+  return sql;
+}
+
 }  // namespace
 
 Database::Database(const Recording& recording) : connection_{open_in_memory(), sqlite3_close_v2} {
@@ -61,7 +71,8 @@ void Database::add_table(std::string_view name, const Events& events) {
 }
 
 Rows Database::query(const std::string& sql) {
-  const char* rest = sql.c_str();
+  const std::string plain = with_plain_spaces(sql);
+  const char* rest = plain.c_str();
   const auto prepare_next = [&] {
     sqlite3_stmt* prepared = nullptr;
     if (sqlite3_prepare_v2(connection_.get(), rest, -1, &prepared, &rest) != SQLITE_OK) {
