@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 include(GoogleTest)
 
 if(CMAKE_CROSSCOMPILING_EMULATOR)
-  add_compile_definitions(TENURE_TEST_EMULATED)
+  add_compile_definitions(TENURE_UNDER_EMULATOR=1)
 endif()
 
 # One test program from every source file in the current folder. It may include the library's

@@ -1,6 +1,5 @@
 #include "tracing/relocator.hpp"
 
-#include <array>
 #include <utility>
 
 #include "platform/sanitizer.hpp"
@@ -25,7 +24,10 @@ Object Relocator::settle(Address& entry, Move move) {
 class Relocator::Hand {
  public:
   Hand(Relocator& relocator, unsigned worker)
-      : relocator_{relocator}, heap_{relocator.heap_}, mover_{relocator.movers_[worker]} {}
+      : relocator_{relocator},
+        heap_{relocator.heap_},
+        mover_{relocator.movers_[worker]},
+        spares_(std::size_t{heap_.topology().node_count()} * 4) {}
   Hand(const Hand&) = delete;
   Hand& operator=(const Hand&) = delete;
   ~Hand() {
@@ -56,7 +58,7 @@ class Relocator::Hand {
     page.live_bytes = kept_bytes;
     heap_.clean_gaps(page);
     if (has_slid_) {
-      CopyTarget& spare = spare_for(page.space == Space::medium, page.is_young());
+      CopyTarget& spare = spare_for(page.node, page.space == Space::medium, page.is_young());
       std::exchange(spare, {&page, above_kept_}).settle();
     }
     return false;
@@ -82,7 +84,7 @@ class Relocator::Hand {
     }
     // An old object never becomes young again: the slots that point at it are not remembered.
     for (const bool is_young : {forwarding.was_young, false}) {
-      CopyTarget& spare = spare_for(bytes > max_small_bytes, is_young);
+      CopyTarget& spare = spare_for(forwarding.node, bytes > max_small_bytes, is_young);
       if (spare.room.size() < bytes) continue;
       sanitizer::allow(Range::sized(spare.room.begin, bytes));
       return &spare;
@@ -100,14 +102,14 @@ class Relocator::Hand {
     return Object::starting_at(place.begin);
   }
 
-  [[nodiscard]] CopyTarget& spare_for(bool is_medium, bool is_young) {
-    return spares_[(is_medium ? 2U : 0U) + (is_young ? 1U : 0U)];
+  [[nodiscard]] CopyTarget& spare_for(Node node, bool is_medium, bool is_young) {
+    return spares_[node * 4 + (is_medium ? 2U : 0U) + (is_young ? 1U : 0U)];
   }
 
   Relocator& relocator_;
   PageHeap& heap_;
   Mover& mover_;
-  std::array<CopyTarget, 4> spares_;  // The room that sliding has made, for later pages to use.
+  List<CopyTarget> spares_;  // The room that sliding has made, for later pages of the same node.
   Node worker_node_ = 0;
   Range above_kept_;
   bool has_slid_ = false;

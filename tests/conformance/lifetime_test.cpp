@@ -263,9 +263,14 @@ TEST_P(Finalizers, RingsAndLongChainsAreFinalizedWithinTwoCollections) {
     last->next = ring;  // The rest is the chain.
     make_garbage(64 * mib);
   });
-  heap.collect();
-  heap.collect();
-  EXPECT_EQ(heap.run_finalizers(), runs.size());
+  // A stale word may have held the chain's end while the rest fell due. What is due keeps that end
+  // alive until it has run, so the second collection is the one that finds it.
+  std::size_t ran = 0;
+  for (int collection = 0; collection < 2; ++collection) {
+    heap.collect();
+    ran += heap.run_finalizers();
+  }
+  EXPECT_EQ(ran, runs.size());
   EXPECT_EQ(std::ranges::count(runs, 1), runs.size());
 }
 

@@ -4,6 +4,7 @@
 #include "support/collectors.hpp"
 #include "support/errors.hpp"
 #include "support/folder.hpp"
+#include "support/process.hpp"
 
 namespace tenure::test {
 namespace {
@@ -171,6 +172,7 @@ TEST(SchemeFiles, ReadTakesDataOfAnyDepthFromTheStandardInput) {
 }
 
 TEST(SchemeFiles, FinalizersFlushAndCloseDroppedPorts) {
+  if (under_asan) GTEST_SKIP() << "UBSan needs a free file descriptor to check an object's type";
   const Folder folder;
   folder.write("drop.scm", R"(
     (do ((n 0 (+ n 1))) ((= n 200)) (write n (open-output-file (number->string n)))))");

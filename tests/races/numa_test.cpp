@@ -109,6 +109,16 @@ void run_until_relocating(const NumaHeap& heap) {
   });
 }
 
+TEST(NumaRelocation, RoomThatSlidingMadeGoesOnlyToObjectsOfTheSameNode) {
+  const NumaHeap heap{std::string{stepped} + " --relocate-in-place", nodes_in_a_row({5, 6})};
+  const Root first = make_sparse_blobs(5);
+  const Root second = make_sparse_blobs(6);
+  tenure_collect(heap.get());
+  EXPECT_GT(tenure_relocated_bytes(heap.get(), 5, 5, TENURE_ANY_NODE), 4 * mib);
+  EXPECT_EQ(tenure_relocated_bytes(heap.get(), 5, 6, TENURE_ANY_NODE), 0);
+  EXPECT_EQ(tenure_relocated_bytes(heap.get(), 6, 5, TENURE_ANY_NODE), 0);
+}
+
 TEST(NumaRelocation, ARemoteWorkerKeepsObjectsOnTheirNode) {
   const NumaHeap heap{stepped, nodes_in_a_row({0, 5})};
   const Root blobs = make_sparse_blobs(5);
