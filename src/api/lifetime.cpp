@@ -5,6 +5,7 @@
 #include "runtime/attachment.hpp"
 #include "runtime/barriers.hpp"
 
+using namespace tenure;
 using namespace tenure::gc;
 
 namespace {

@@ -6,6 +6,7 @@
 #include "runtime/barriers.hpp"
 #include "runtime/runtime.hpp"
 
+using namespace tenure;
 using namespace tenure::gc;
 
 void* tenure_detail_allocate_slow(const tenure_type* type, std::size_t length) {
