@@ -94,10 +94,10 @@ TEST_F(Relocation, AStallOutlastsACycleThatBeganTooEarlyToHelp) {
   Root hoard = heap_.make_old([] { return make_array<char>(20 * mib); });
   heap_.begin_marking();
   heap_.step();
-  heap_.visit([&] {
-    hoard = nullptr;
-    EXPECT_EQ(make_array<char>(20 * mib)->size(), 20 * mib);
-  });
+  heap_.visit([&] { hoard = nullptr; });
+  // A new thread's stack has no stale word that points at the hoard.
+  run_on_threads(heap_, 1,
+                 [](std::size_t) { EXPECT_EQ(make_array<char>(20 * mib)->size(), 20 * mib); });
   heap_.finish_collection();
   EXPECT_GE(heap_.statistics().full_collections, 2);
 }
