@@ -31,6 +31,7 @@ class Holding : public EveryCollector {
   /// What has become of it after collections that scan no stack.
   State state_after_collecting() {
     heap_.collect_young();
+    heap_.collect_young();  // The first may only find that the page is sparse.
     heap_.collect();
     return heap_.visit([&] {
       const Node* node = weak_->get();
