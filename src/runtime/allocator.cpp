@@ -33,6 +33,7 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
                     type.name, length, runtime_.largest_heap_bytes())};
   }
   collect_if_forced();
+  runtime_.prefaulter().help();
   Shortage shortage{{space_for(*bytes, type.immovable), *bytes}};
   Attempt attempt{mutator, type, length, shortage.request};
   for (;;) {

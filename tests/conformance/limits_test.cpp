@@ -224,6 +224,21 @@ void run_with_stack(std::size_t bytes, std::function<void()> work) {
 
 TENURE_COLLECTOR_SUITE(Footprint);
 
+// A pause would have to wait for a running thread's page fault.
+TEST_P(Footprint, WithNoCpuToSpareNewMemoryIsStillTouchedAheadOfUse) {
+  if (under_emulator) GTEST_SKIP() << "the emulator ignores the request to touch memory";
+  const Heap heap{options("--heap=256m --nursery=128m --cpus=1")};
+  const auto page_bytes = static_cast<std::uintptr_t>(getpagesize());
+  for (std::size_t kib = 0; kib < 20 * 1024; ++kib) {
+    const auto newest = reinterpret_cast<std::uintptr_t>(make_array<char>(1000));
+    if (kib < 16 * 1024) continue;
+    unsigned char is_resident = 0;
+    void* ahead = reinterpret_cast<void*>((newest + 2 * mib) / page_bytes * page_bytes);
+    ASSERT_EQ(mincore(ahead, page_bytes, &is_resident), 0);
+    ASSERT_EQ(is_resident & 1, 1) << "after " << kib << " KiB";
+  }
+}
+
 TEST_P(Footprint, ALongListInANearlyFullHeapNeedsNoStackAndLittleMemory) {
   constexpr long length = scaled(10'000'000, 20);
   constexpr std::size_t heap_bytes = length * node_bytes / 8 * 10;
