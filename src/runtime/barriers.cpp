@@ -43,8 +43,7 @@ void store_slow(Slot slot, StoredRef old) {
     return warn_of_unattached_access();
   }
   check_not_poison(old);
-  if (mutator->runtime().heap().is_in_old_page(slot)) mutator->log_slot(slot);
-  if (mutator->is_marking() && old.is_reference()) mutator->log_reference(old);
+  mutator->log(slot, old);
   mutator->runtime().race_delay().maybe();
 }
 
@@ -67,7 +66,7 @@ bool compare_exchange(Mutator& mutator, Slot slot, tenure_value& expected, tenur
 
 Object load_and_shade(Mutator& mutator, StoredRef stored) {
   if (!stored.is_reference()) return {};
-  if (mutator.is_marking()) mutator.log_reference(stored);
+  mutator.shade(stored);
   return mutator.runtime().collector().locate(stored);
 }
 

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <utility>
 
 #include "runtime/runtime.hpp"
 
 // A thread that is not running fails every fast path.
-__thread tenure_detail_thread tenure_detail_self = {0, 0, UINTPTR_MAX, UINTPTR_MAX, 0};
+__thread tenure_detail_thread tenure_detail_self = {0, 0,       UINTPTR_MAX, UINTPTR_MAX,
+                                                    0, nullptr, nullptr};
 
 namespace tenure::gc {
 
@@ -33,6 +35,7 @@ void Mutator::start_running() {
     is_running_.store(false);
     world.wait_for_resume();
   }
+  lend_log();
   running_ = this;
 }
 
@@ -51,9 +54,17 @@ void Mutator::lend_area() {
   store_relaxed(fast_.limit, runtime_.plan().checks.collect_every == 0 ? area_.limit() : 0);
 }
 
+// These checks look at each store, so they leave the inline path no room.
+void Mutator::lend_log() {
+  const Checks& checks = runtime_.plan().checks;
+  fast_.log_top = log_.top();
+  fast_.log_end = checks.poison || checks.delay_every != 0 ? log_.top() : log_.end();
+}
+
 void Mutator::stop_running() {
   running_ = nullptr;
   area_.set_top(fast_.top);
+  log_.set_top(fast_.log_end = fast_.log_top);
   store_relaxed(fast_.store_bad, UINTPTR_MAX);
   interrupt();
   is_running_.store(false);
@@ -118,13 +129,31 @@ void Mutator::scan_stack(RangeVisitor visit) const {
   visit(Range::sized(address_of(held.data()), held.size() * word_bytes));
 }
 
-void Mutator::flush_slots() { runtime_.heap().remembered().add_all(slots_.take()); }
+void Mutator::log(Slot slot, StoredRef old) {
+  log_.set_top(fast_.log_top);
+  // A full log is handed over first, so that no entry leaves before its store is made.
+  if (log_.is_full()) flush_log();
+  log_.push({slot.address(), old.bits()});
+  lend_log();
+}
 
-void Mutator::flush_references() { runtime_.collector().shade(references_.take()); }
-
-void Mutator::flush_logs() {
-  if (!slots_.empty()) flush_slots();
-  if (!references_.empty()) flush_references();
+// Every pause that starts or ends a marking flushes first, so `is_marking_` holds for all entries.
+// A page may have become old since a store to it, and then remembering the slot does no harm.
+void Mutator::flush_log() {
+  const std::span<const StoreLog::Entry> entries = log_.take();
+  if (entries.empty()) return;
+  PageHeap& heap = runtime_.heap();
+  std::array<Address, StoreLog::capacity> old_slots;
+  std::array<StoredRef, StoreLog::capacity> overwritten;
+  std::size_t slots = 0;
+  std::size_t references = 0;
+  for (const StoreLog::Entry& entry : entries) {
+    const StoredRef old{entry.old};
+    if (heap.is_in_old_page(Slot{entry.slot})) old_slots[slots++] = entry.slot;
+    if (is_marking_ && old.is_reference()) overwritten[references++] = old;
+  }
+  heap.remembered().add_all({old_slots.data(), slots});
+  if (references != 0) runtime_.collector().shade({overwritten.data(), references});
 }
 
 void Mutator::retire_area() {

@@ -13,7 +13,7 @@
 #include "heap/area.hpp"
 #include "heap/slot.hpp"
 #include "platform/stack.hpp"
-#include "runtime/log_buffer.hpp"
+#include "runtime/store_log.hpp"
 
 namespace tenure::gc {
 
@@ -59,17 +59,11 @@ class Mutator {
     return result;
   }
 
-  void log_slot(Slot slot) {
-    // A full log is handed over first, so that no entry leaves before its store is made.
-    if (slots_.is_full()) [[unlikely]]
-      flush_slots();
-    slots_.push(slot.address());
-  }
-  [[nodiscard]] bool is_marking() const { return is_marking_; }
-  void log_reference(StoredRef reference) {
-    if (references_.is_full()) [[unlikely]]
-      flush_references();
-    references_.push(reference);
+  /// For a store that the inline path had no room for.
+  void log(Slot slot, StoredRef old);
+  /// Keeps an object alive through the marking that is under way, if any.
+  void shade(StoredRef reference) {
+    if (is_marking_) log(Slot{nullptr}, reference);
   }
 
   // For other threads.
@@ -80,9 +74,11 @@ class Mutator {
   [[nodiscard]] pthread_t thread() const { return thread_; }
   [[nodiscard]] pid_t thread_id() const { return thread_id_; }
 
+  /// While it is stopped.
+  void flush_log();
+
   // For a pause, or for the running thread itself.
 
-  void flush_logs();
   void retire_area();
   void scan_stack(RangeVisitor visit) const;
 
@@ -96,9 +92,8 @@ class Mutator {
 
  private:
   void lend_area();
+  void lend_log();
   void take_up_masks();
-  void flush_slots();
-  void flush_references();
 
   static constinit inline thread_local Mutator* running_
       __attribute__((tls_model("initial-exec"))) = nullptr;
@@ -113,8 +108,7 @@ class Mutator {
   std::optional<List<Address>> held_while_suspended_;
   pthread_t thread_;
   pid_t thread_id_;
-  LogBuffer<Address> slots_;         // Old slots that were stored to, for the remembered set.
-  LogBuffer<StoredRef> references_;  // What was overwritten or weakly read, for the marker.
+  StoreLog log_;
 };
 
 /// Runs `body` such that it holds up no pause, whether or not this thread is in a heap.

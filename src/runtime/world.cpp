@@ -17,7 +17,7 @@ void World::add(Mutator& mutator) {
 
 void World::remove(Mutator& mutator) {
   const std::scoped_lock lock{mutex_};
-  mutator.flush_logs();
+  mutator.flush_log();
   mutator.retire_area();
   std::erase(mutators_, &mutator);
   size_.store(mutators_.size());
@@ -72,7 +72,7 @@ Instant World::resume() {
 }
 
 void WorldStopped::flush_logs() const {
-  for (Mutator* mutator : mutators()) mutator->flush_logs();
+  for (Mutator* mutator : mutators()) mutator->flush_log();
 }
 
 void WorldStopped::retire_areas() const {

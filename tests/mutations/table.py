@@ -11,6 +11,7 @@ class Mutation(NamedTuple):
 
 
 FAST_PATHS = "include/tenure/detail/fast_paths.h"
+MUTATOR = "src/runtime/mutator.cpp"
 BARRIERS = "src/runtime/barriers.cpp"
 EVACUATOR = "src/tracing/evacuator.cpp"
 HEALER = "src/tracing/healer.hpp"
@@ -21,15 +22,16 @@ STEPPED = "^(Marking|Relocation|MixedPauses)[.]"
 SLOTS = "^Slots[.]"
 
 MUTATIONS = [
-    Mutation("store barrier: log the slot", BARRIERS, "mutator->log_slot(slot)", "{}", SLOTS),
-    Mutation("store barrier: log the old value", BARRIERS,
-             "mutator->log_reference(old)", "{}", STEPPED),
+    Mutation("store barrier: log the slot", MUTATOR, "old_slots[slots++] = entry.slot", "{}",
+             SLOTS),
+    Mutation("store barrier: log the old value", MUTATOR,
+             "overwritten[references++] = old", "{}", STEPPED),
     Mutation("store barrier: in compare-and-swap", BARRIERS,
              "tenure_detail_before_store(", "(void)std::pair(", STEPPED),
     Mutation("load barrier: follow a move", BARRIERS,
              "mutator->runtime().collector().heal(slot, stored)", "stored.object()", STEPPED),
     Mutation("weak barrier: shade the target", BARRIERS,
-             "mutator.log_reference(stored)", "{}", STEPPED),
+             "mutator.shade(stored)", "{}", STEPPED),
     Mutation("stays-empty: the weak gate", CYCLE, "runtime_.weak_gate().close()", "{}", STEPPED),
     Mutation("armed-or-remembered: arm a visited slot", EVACUATOR,
              "if (is_old) slot.store(stored.armed());", "", SLOTS),
@@ -46,9 +48,9 @@ MUTATIONS = [
     Mutation("held-is-remembered", "src/tracing/held.hpp",
              "heap.remembered().add_fixed_slots(object);", "{}", STEPPED),
     Mutation("logs-die-with-pages: drain in a pause", "src/runtime/world.cpp",
-             "mutator->flush_logs();", "(void)mutator;", "^RandomProgram.OnOne"),
+             "mutator->flush_log();", "(void)mutator;", "^RandomProgram.OnOne"),
     Mutation("logs-die-with-pages: drain an exiting thread", "src/runtime/world.cpp",
-             "mutator.flush_logs();", "", STEPPED),
+             "mutator.flush_log();", "", STEPPED),
     Mutation("logs-die-with-pages: forget a freed page", "src/heap/page_heap.cpp",
              "remembered_.forget(granules);", "{}", STEPPED),
     Mutation("logs-die-with-pages: forget a dead object", "src/heap/page_heap.cpp",

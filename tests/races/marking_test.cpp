@@ -63,6 +63,25 @@ TEST_P(Marking, KeepsAnObjectWhoseSlotIsFilled) {
   move_behind_the_marker([](Slot& slot) { fill_slots(&slot, 1, nullptr); });
 }
 
+// Under --poison every store calls the library, so this one does without.
+TEST_P(Marking, KeepsObjectsWhoseSlotsAreLoggedInline) {
+  constexpr std::size_t count = 1000;  // Fills a few logs, and part of another.
+  SteppedHeap heap{GetParam(), "--poison=off"};
+  const Root slots = heap.make_old([] {
+    auto* all = make_array<Ref<Node>>(count);
+    for (std::size_t at = 0; at < count; ++at) (*all)[at] = make<Node>(nullptr, at);
+    return all;
+  });
+  heap.begin_marking();
+  heap.visit([&] {
+    for (Ref<Node>& slot : *slots) slot = make<Node>(slot.get());
+  });
+  heap.finish_and_verify();
+  heap.visit([&] {
+    for (std::size_t at = 0; at < count; ++at) ASSERT_EQ((*slots)[at]->next->value, at);
+  });
+}
+
 TEST_P(Marking, KeepsAnObjectThatWasStoredJustBeforeItBegan) {
   const Root holder = heap_.make_old([] { return make<Node>(); });
   Root node = heap_.make_old([] { return make<Node>(nullptr, 42); });

@@ -31,6 +31,12 @@ struct tenure_type {
   size_t element_bytes; /* 0 without a trailing array. */
 };
 
+/* A store over an armed slot: the slot for the remembered set, and its word for the marker. */
+struct tenure_detail_overwrite {
+  uintptr_t slot;
+  uintptr_t old;
+};
+
 /* To stop a thread, another poisons its `limit` and `load_bad`, so those are read atomically. The
    other masks are too, which keeps the compiler from carrying them across a safepoint. */
 struct tenure_detail_thread {
@@ -39,6 +45,8 @@ struct tenure_detail_thread {
   uintptr_t load_bad;
   uintptr_t store_bad;
   uintptr_t store_good;
+  struct tenure_detail_overwrite* log_top;
+  struct tenure_detail_overwrite* log_end;
 };
 
 TENURE_API extern __thread struct tenure_detail_thread tenure_detail_self
@@ -118,8 +126,21 @@ TENURE_INLINE uintptr_t tenure_detail_encode_value(uintptr_t value) {
   return value & TENURE_DETAIL_IMMEDIATE_BIT ? value : tenure_detail_encode(value);
 }
 
+/* Inline, and with nothing sorted out yet: where most stores meet an armed slot, a call would halve
+   the number of cache misses that the CPU can overlap. */
+TENURE_INLINE void tenure_detail_log(uintptr_t* slot, uintptr_t old) {
+  struct tenure_detail_overwrite* const entry = tenure_detail_self.log_top;
+  if (TENURE_UNLIKELY(entry == tenure_detail_self.log_end)) {
+    tenure_detail_store_slow(slot, old);
+    return;
+  }
+  entry->slot = (uintptr_t)slot;
+  tenure_detail_self.log_top = entry + 1;
+  entry->old = old;
+}
+
 TENURE_INLINE void tenure_detail_before_store(uintptr_t* slot, uintptr_t old) {
-  if (TENURE_UNLIKELY(old & TENURE_DETAIL_SELF(store_bad))) tenure_detail_store_slow(slot, old);
+  if (TENURE_UNLIKELY(old & TENURE_DETAIL_SELF(store_bad))) tenure_detail_log(slot, old);
 }
 
 TENURE_INLINE void tenure_detail_store(uintptr_t* slot, uintptr_t address) {
