@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/list.hpp"
-#include "tracing/relocation_set.hpp"
+#include "tracing/forwarding.hpp"
 
 namespace tenure::gc {
 

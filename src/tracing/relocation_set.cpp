@@ -1,18 +1,13 @@
 #include "tracing/relocation_set.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 namespace tenure::gc {
 namespace {
 
-std::size_t total_table_bytes(std::span<const RelocationSet::Source> sources) {
-  std::size_t bytes = 0;
-  for (const RelocationSet::Source& source : sources) bytes += source.table_bytes();
-  return bytes;
-}
-
-template <class T>
-std::span<T> take_array(Range& memory, std::size_t count) {
-  return {pointer_at<T>(memory.take_front(count * sizeof(T)).begin), count};
-}
+// Memory that earlier tables touched is kept while there is no more than this to spare.
+constexpr std::size_t spare_table_bytes = MiB;
 
 void rank_objects(const PageHeap& heap, const Forwarding& forwarding) {
   std::uint32_t earlier = 0;
@@ -27,20 +22,40 @@ void rank_objects(const PageHeap& heap, const Forwarding& forwarding) {
 
 }  // namespace
 
-RelocationSet::RelocationSet(const PageHeap& heap, std::span<const Source> sources)
-    : by_granule_{heap.range()}, tables_{total_table_bytes(sources)} {
+void RelocationSet::assign(std::span<const Source> sources) {
+  for (const Forwarding& forwarding : forwardings_) map(forwarding.range, nullptr);
+  forwardings_.clear();
   forwardings_.reserve(sources.size());
-  Range memory = tables_.range();
-  for (const auto& [page, destination, objects] : sources) {
-    const Range range = page->range;
-    const Forwarding& forwarding = forwardings_.emplace_back(
-        Forwarding{page, range, page->node, destination, page->is_young(), page->live_bytes,
-                   take_array<Forwarding::Ranks>(memory, range.size() / Forwarding::ranks_span),
-                   take_array<Address>(memory, objects)});
-    rank_objects(heap, forwarding);
-    for (Address at = range.begin; at < range.end; at += granule_bytes)
-      by_granule_[at] = &forwarding;
+
+  const auto format = ForwardingEntry::Format::for_heap(heap_.range());
+  std::size_t bytes = 0;
+  for (const Source& source : sources) bytes += source.table_bytes(format.bytes);
+  Range memory = zeroed_tables(bytes);
+  for (const Source& source : sources) {
+    const Page& page = *source.page;
+    const std::span ranks{
+        pointer_at<Forwarding::Ranks>(memory.take_front(source.table_bytes(format.bytes)).begin),
+        source.ranks()};
+    const Forwarding& forwarding = forwardings_.emplace_back(Forwarding{
+        source.page, page.range, page.node, source.destination, page.is_young(), page.live_bytes,
+        source.objects, ranks, address_of(ranks.data()) + ranks.size_bytes(), format});
+    rank_objects(heap_, forwarding);
+    map(page.range, &forwarding);
   }
+}
+
+void RelocationSet::map(Range range, const Forwarding* forwarding) {
+  for (Address at = range.begin; at < range.end; at += granule_bytes) by_granule_[at] = forwarding;
+}
+
+Range RelocationSet::zeroed_tables(std::size_t bytes) {
+  if (bytes >= tables_.range().size() || touched_bytes_ > bytes + spare_table_bytes) {
+    tables_ = Mapping{bytes + spare_table_bytes};
+    touched_bytes_ = 0;
+  }
+  std::memset(pointer_at(tables_.begin()), 0, std::min(bytes, touched_bytes_));
+  touched_bytes_ = std::max(touched_bytes_, bytes);
+  return Range::sized(tables_.begin(), bytes);
 }
 
 }  // namespace tenure::gc

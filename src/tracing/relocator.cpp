@@ -8,16 +8,15 @@
 namespace tenure::gc {
 
 template <class Move>
-Object Relocator::settle(Address& entry, Move move) {
-  Address start = load_acquire(entry);
-  if (start == unclaimed && compare_exchange(entry, start, claimed)) {
+Object Relocator::settle(ForwardingEntry entry, Move move) {
+  if (entry.load() == ForwardingEntry::unclaimed && entry.claim()) {
     runtime_.race_delay().maybe();
     const Object moved = move();
-    store_release(entry, moved.start());
+    entry.publish(moved);
     return moved;
   }
-  for (Backoff backoff; start == claimed; start = load_acquire(entry)) backoff.wait();
-  return Object::starting_at(start);
+  for (Backoff backoff; entry.load() == ForwardingEntry::claimed;) backoff.wait();
+  return Object::starting_at(entry.load());
 }
 
 /// One worker's part in a relocation.
@@ -41,10 +40,11 @@ class Relocator::Hand {
     above_kept_ = page.range;
     has_slid_ = false;
     std::size_t kept_bytes = 0;
-    auto entry = forwarding.entries.begin();
+    std::size_t rank = 0;
     heap_.for_each_object(page.range, [&](Object object) {
       __builtin_prefetch(pointer_at(heap_.starts().find({object.payload(), page.range.end}, true)));
-      const Object moved = relocator_.settle(*entry++, [&] { return move(forwarding, object); });
+      const Object moved =
+          relocator_.settle(forwarding.entry(rank++), [&] { return move(forwarding, object); });
       heap_.starts().clear(object.start());
       if (!page.range.contains(moved.start())) return;
       heap_.starts().set(moved.start());
@@ -136,7 +136,7 @@ void Relocator::pin(const RelocationSet& set, std::span<const Address> addresses
     const Forwarding* forwarding = last.contains(address) ? nullptr : set.find(address);
     if (forwarding == nullptr) continue;
     if (const Object object = heap_.object_in(*forwarding->page, address)) {
-      store_relaxed(forwarding->entry_of(object), object.start());
+      forwarding->entry_of(object).publish(object);
       last = object.extent();
     }
   }
@@ -149,8 +149,8 @@ Object Relocator::place(CopyTarget& target, std::size_t bytes) {
 }
 
 // A barrier cannot wait for memory, so without any the object stays.
-Object Relocator::pull(const Forwarding& forwarding, Object object, Address& entry) {
-  return settle(entry, [&] {
+Object Relocator::pull(const Forwarding& forwarding, Object object) {
+  return settle(forwarding.entry_of(object), [&] {
     const std::size_t bytes = object.size();
     const Node node = heap_.topology().current_node();
     std::unique_lock lock{mutators_mutex_};

@@ -35,9 +35,8 @@ class Relocator {
 
   /// Where an object is now. A mutator that gets there first moves it to its own node.
   [[nodiscard]] Object forward(const Forwarding& forwarding, Object object) {
-    Address& entry = forwarding.entry_of(object);
-    const Address start = load_acquire(entry);
-    return start > claimed ? Object::starting_at(start) : pull(forwarding, object, entry);
+    const Address start = forwarding.entry_of(object).load();
+    return start > ForwardingEntry::claimed ? Object::starting_at(start) : pull(forwarding, object);
   }
 
   /// Moves all that is left, each object within its page's node. Returns the pages that still hold
@@ -50,8 +49,6 @@ class Relocator {
 
  private:
   class Hand;
-  static constexpr Address unclaimed = 0;
-  static constexpr Address claimed = 1;
 
   /// What one thread, or all mutators in turn, have moved.
   struct Mover {
@@ -61,8 +58,8 @@ class Relocator {
   };
 
   template <class Move>
-  Object settle(Address& entry, Move move);
-  [[nodiscard]] Object pull(const Forwarding& forwarding, Object object, Address& entry);
+  Object settle(ForwardingEntry entry, Move move);
+  [[nodiscard]] Object pull(const Forwarding& forwarding, Object object);
   [[nodiscard]] Object place(CopyTarget& target, std::size_t bytes);
   [[nodiscard]] std::size_t route(Node source, Node target, Node worker) const;
   void report(CollectionEvent& event);

@@ -72,9 +72,28 @@ TEST(RelocationChoice, SpendsItsTablesOnTheSparsestPages) {
   std::vector<RelocationSet::Source> sources;
   sources.reserve(pages.size());
   for (Page& page : pages) sources.push_back({&page, old_age, 100});
-  ASSERT_EQ(select_sources(sources, 2 * sources[0].table_bytes()), 2);
+  ASSERT_EQ(select_sources(sources, 4, 2 * sources[0].table_bytes(4)), 2);
   EXPECT_EQ(sources[0].page, &pages[1]);
   EXPECT_EQ(sources[1].page, &pages[2]);
+}
+
+TEST(ForwardingEntry, ReachesBothEndsOfAHeapOfAnySize) {
+  for (const std::size_t size : {MiB, 32 * GiB - 2 * MiB, 32 * GiB, 1024 * GiB}) {
+    const Range heap = Range::sized(4096 * GiB, size);
+    const auto format = ForwardingEntry::Format::for_heap(heap);
+    EXPECT_EQ(format.bytes, size < 32 * GiB ? 4 : 8);
+    for (const Address start : {heap.begin, heap.end - min_object_bytes}) {
+      std::array<std::uint64_t, 2> table{};
+      const ForwardingEntry entry{address_of(table.data()), format};
+      EXPECT_TRUE(entry.claim());
+      EXPECT_FALSE(entry.claim());
+      EXPECT_EQ(entry.load(), ForwardingEntry::claimed);
+      entry.publish(Object::starting_at(start));
+      EXPECT_EQ(entry.load(), start);
+      const ForwardingEntry next{address_of(table.data()) + format.bytes, format};
+      EXPECT_EQ(next.load(), ForwardingEntry::unclaimed);
+    }
+  }
 }
 
 class Claiming : public testing::Test {
@@ -87,7 +106,7 @@ class Claiming : public testing::Test {
 
  private:
   static Forwarding page(Node node, std::size_t percent) {
-    return {nullptr, {0, 100}, node, old_age, false, percent, {}, {}};
+    return {nullptr, {0, 100}, node, old_age, false, percent, 0, {}, 0, {}};
   }
 
   Topology topology_{test::nodes_in_a_row({0, 1, 2})};  // 10, 20 and 30 from the first.

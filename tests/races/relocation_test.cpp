@@ -102,5 +102,25 @@ TEST_F(Relocation, AStallOutlastsACycleThatBeganTooEarlyToHelp) {
   EXPECT_GE(heap_.statistics().full_collections, 2);
 }
 
+TEST(RelocationTables, ServeCycleAfterCycleWithEntriesOfEitherWidth) {
+  for (const std::string size : {"32m", "9g"}) {
+    SteppedHeap heap{"concurrent", "--heap=" + size};
+    for (const long length : {2000, 20, 500}) {
+      const Root list = heap.visit([&] {
+        Node* head = nullptr;
+        for (long value = 0; value < length; ++value) {
+          head = make<Node>(head, value);
+          make_garbage(kib);
+        }
+        return Root{head};
+      });
+      const std::uint64_t copied = heap.statistics().copied_bytes;
+      heap.collect_young();
+      EXPECT_GE(heap.statistics().copied_bytes - copied, length * node_bytes);
+      heap.visit([&] { EXPECT_TRUE(is_intact_list(list, length)); });
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tenure::test

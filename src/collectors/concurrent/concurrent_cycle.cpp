@@ -144,8 +144,9 @@ void ConcurrentCycle::process_weak_references(unsigned workers) {
   finalizable_ = runtime_.finalizers().take(is_major() ? Generation::old : Generation::young);
   runtime_.finalizers().make_due(parts_.marker.revive(finalizable_, workers));
   cycle_.event().work = parts_.marker.work();
+  // Nothing reads these tables any more.
+  set_ = std::move(is_major() ? parts_.major_set : parts_.minor_set);
   parts_.minor_set.reset();
-  if (is_major()) parts_.major_set.reset();
 }
 
 void ConcurrentCycle::sweep(const Pace& pace) {
@@ -178,9 +179,16 @@ void ConcurrentCycle::select(List<RelocationSet::Source> sparse) {
   // A thorough cycle decides whether the heap is exhausted, so it leaves nothing out.
   const std::size_t budget =
       kind_ == Kind::thorough ? SIZE_MAX : table_budget(runtime_.collector().capacity_bytes());
-  std::span chosen = std::span{sparse}.first(select_sources(sparse, budget));
-  if (!if_memory_allows([&] { set_ = std::make_unique<RelocationSet>(heap_, chosen); }))
+  const std::size_t entry_bytes = ForwardingEntry::Format::for_heap(heap_.range()).bytes;
+  std::span chosen = std::span{sparse}.first(select_sources(sparse, entry_bytes, budget));
+  const auto make_tables = [&] {
+    if (!set_) set_ = std::make_unique<RelocationSet>(heap_);
+    set_->assign(chosen);
+  };
+  if (!if_memory_allows(make_tables)) {
+    set_.reset();
     chosen = {};
+  }
   for (const RelocationSet::Source& source : chosen) heap_.set_age(*source.page, source.page->age);
   for (const RelocationSet::Source& source : std::span{sparse}.subspan(chosen.size()))
     keep(*source.page);
@@ -251,9 +259,10 @@ void ConcurrentCycle::remember_new_old_objects(std::span<const Forwarding> forwa
       return heap_.for_each_object(promoted_[index - forwardings.size()]->start_range(),
                                    [&](Object object) { repair(object, true); });
     }
-    for (const Address& entry : forwardings[index].entries) {
-      const Object object = Object::starting_at(load_relaxed(entry));
-      if (!heap_.is_young(object)) repair(object, forwardings[index].was_young);
+    const Forwarding& forwarding = forwardings[index];
+    for (std::size_t rank = 0; rank < forwarding.objects; ++rank) {
+      const Object object = Object::starting_at(forwarding.entry(rank).load());
+      if (!heap_.is_young(object)) repair(object, forwarding.was_young);
     }
   };
   runtime_.workers().for_each_index(workers, forwardings.size() + promoted_.size(), repair_page);

@@ -21,11 +21,11 @@ namespace tenure::gc {
 
 /// Sorts the sparsest pages first, and returns how many of them have tables that fit the budget.
 [[nodiscard]] inline std::size_t select_sources(std::span<RelocationSet::Source> sources,
-                                                std::size_t budget_bytes) {
+                                                std::size_t entry_bytes, std::size_t budget_bytes) {
   std::ranges::sort(sources, {}, [](const auto& source) { return source.page->density(); });
   std::size_t count = 0;
   for (std::size_t bytes = 0; count < sources.size(); ++count) {
-    if ((bytes += sources[count].table_bytes()) > budget_bytes) break;
+    if ((bytes += sources[count].table_bytes(entry_bytes)) > budget_bytes) break;
   }
   return count;
 }
