@@ -15,6 +15,12 @@ constexpr std::size_t objects_per_worker = 8192;
 // Room is kept for copying this share of the nursery even when none is expected.
 constexpr double least_copied_share = 1.0 / 32;
 
+std::size_t new_bytes(std::span<Page* const> young) {
+  std::size_t bytes = 0;
+  for (const Page* page : young) bytes += page->age == 0 ? page->live_bytes : 0;
+  return bytes;
+}
+
 }  // namespace
 
 Pauses::Pauses(Runtime& runtime)
@@ -39,20 +45,26 @@ List<Page*> Pauses::stop_allocation(const WorldStopped& stopped) {
   return runtime_.spaces().close_all();
 }
 
+// Copies fill whole pages, and the last of them only in part.
+std::size_t Pauses::room_for_copies() const {
+  return saturating_subtract(heap_.free_bytes(), small_page_bytes);
+}
+
 // Copies what is worth copying, the sparsest pages first, for as long as there is room.
 List<Condemned> Pauses::condemn(std::span<Page* const> old_pages) const {
   List<Condemned> condemned;
-  std::size_t room = heap_.free_bytes();
+  std::size_t room = room_for_copies();
   for (Page* page : old_pages) {
     condemned.push_back({page, Role::copying, old_age});
     room = saturating_subtract(room, page->live_bytes);
   }
   List<Page*> young = heap_.pages(Generation::young);
+  const std::size_t nursery = new_bytes(young);
   const auto measured = std::partition(young.begin(), young.end(),
                                        [](const Page* page) { return page->garbage_bytes() == 0; });
   std::ranges::sort(measured, young.end(), std::greater{}, &Page::live_bytes);
   std::for_each(young.rbegin(), young.rend(), [&](Page* page) {
-    const std::size_t bytes = tenuring_.expected_live_bytes(*page);
+    const std::size_t bytes = tenuring_.expected_live_bytes(*page, nursery);
     if (tenuring_.is_worth_copying(*page) && bytes <= room) {
       room -= bytes;
       condemned.push_back({page, Role::copying, tenuring_.age_of_copies(*page)});
@@ -140,10 +152,12 @@ std::size_t Pauses::nursery_bytes() const {
 }
 
 std::size_t Pauses::room_for_old_copies() const {
-  std::size_t room = heap_.free_bytes();
-  for (const Page* page : heap_.pages(Generation::young)) {
+  std::size_t room = room_for_copies();
+  const List<Page*> young = heap_.pages(Generation::young);
+  const std::size_t nursery = new_bytes(young);
+  for (const Page* page : young) {
     if (!tenuring_.is_worth_copying(*page)) continue;
-    room = saturating_subtract(room, tenuring_.expected_live_bytes(*page));
+    room = saturating_subtract(room, tenuring_.expected_live_bytes(*page, nursery));
   }
   return scale(room, 0.875);
 }

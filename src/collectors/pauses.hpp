@@ -63,6 +63,7 @@ class Pauses {
 
  private:
   [[nodiscard]] List<Page*> stop_allocation(const WorldStopped& stopped);
+  [[nodiscard]] std::size_t room_for_copies() const;
   [[nodiscard]] List<Condemned> condemn(std::span<Page* const> old_pages) const;
   [[nodiscard]] unsigned workers_for(std::size_t objects) const;
   void survey_young_pages();

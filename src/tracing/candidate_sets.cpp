@@ -14,7 +14,8 @@ constexpr std::uint64_t last_round = 0xffff;
 CandidateSets::CandidateSets(PageHeap& heap, std::span<Page* const> pages, std::size_t budget_bytes)
     : heap_{heap},
       granules_{heap.range()},
-      budget_bytes_{static_cast<std::ptrdiff_t>(budget_bytes)} {
+      budget_bytes_{static_cast<std::ptrdiff_t>(budget_bytes)},
+      within_budget_{std::ssize(pages)} {
   for (Page* page : pages) candidates_.emplace_back(*page, heap.starts().count(page->range));
   for (Candidate& candidate : candidates_) {
     const Range range = candidate.page->range;
@@ -37,25 +38,39 @@ void CandidateSets::give_up(Candidate& candidate) {
 void CandidateSets::record(Slot slot, Object target) {
   Candidate& candidate = *granules_[target.start()].candidate;
   if (candidate.page->range.contains(slot.address())) return;
-  const std::scoped_lock lock{candidate.mutex};
-  std::vector<std::uint64_t>& slots = candidate.slots;
-  if (candidate.has_overflowed) return;
-  if (slots.size() == slots.capacity() && !grow(slots)) {
-    budget_bytes_.fetch_add(static_cast<std::ptrdiff_t>(slots.size() * word_bytes));
-    slots = std::vector<std::uint64_t>{};
-    candidate.has_overflowed = true;
-    return;
+  while (!candidate.has_overflowed.load(std::memory_order_relaxed)) {
+    std::unique_lock lock{candidate.mutex};
+    PackedList& slots = candidate.slots;
+    // A set that has outgrown its page is not worth the others' room.
+    const bool is_popular = slots.capacity_bytes() >= candidate.page->range.size();
+    if (slots.has_room() || (!is_popular && grow(slots))) {
+      return slots.add(slot.address() / word_bytes | round_ << round_shift);
+    }
+    lock.unlock();
+    const std::ptrdiff_t last = is_popular ? -1 : within_budget_.fetch_sub(1) - 1;
+    overflow(last < 0 ? candidate : candidates_[static_cast<std::size_t>(last)]);
   }
-  slots.push_back(slot.address() | round_ << round_shift);
 }
 
-bool CandidateSets::grow(std::vector<std::uint64_t>& slots) {
-  const std::size_t growth = std::max<std::size_t>(slots.size() / 2, 16);
-  const auto bytes = static_cast<std::ptrdiff_t>(growth * word_bytes);
-  const bool has_grown = budget_bytes_.fetch_sub(bytes) >= bytes &&
-                         if_memory_allows([&] { slots.reserve(slots.size() + growth); });
+bool CandidateSets::grow(PackedList& slots) {
+  const std::size_t growth = std::max<std::size_t>(slots.capacity_bytes() / 2, 128);
+  const auto bytes = static_cast<std::ptrdiff_t>(growth);
+  const bool has_grown = budget_bytes_.fetch_sub(bytes) >= bytes && if_memory_allows([&] {
+                           slots.reserve_bytes(slots.capacity_bytes() + growth);
+                         });
   if (!has_grown) budget_bytes_.fetch_add(bytes);
   return has_grown;
+}
+
+void CandidateSets::overflow(Candidate& candidate) {
+  const std::scoped_lock lock{candidate.mutex};
+  candidate.has_overflowed.store(true, std::memory_order_relaxed);
+  static_cast<void>(take_slots(candidate));
+}
+
+PackedList CandidateSets::take_slots(Candidate& candidate) {
+  budget_bytes_.fetch_add(static_cast<std::ptrdiff_t>(candidate.slots.capacity_bytes()));
+  return std::exchange(candidate.slots, {});
 }
 
 List<CandidateSets::Candidate*> CandidateSets::remaining() {
@@ -78,12 +93,12 @@ List<Page*> CandidateSets::take(std::span<Candidate* const> chosen) {
     }
   }
   for (Candidate* candidate : chosen) {
-    for (const std::uint64_t entry : std::exchange(candidate->slots, {})) {
-      const Slot slot{entry & ((Address{1} << round_shift) - 1)};
+    take_slots(*candidate).for_each([&](std::uint64_t entry) {
+      const Slot slot{(entry & ((Address{1} << round_shift) - 1)) * word_bytes};
       if (entry >> round_shift >= granules_[slot.address()].evacuated_in) {
         heap_.remembered().add<Sharing::exclusive>(slot);
       }
-    }
+    });
   }
   return pages;
 }

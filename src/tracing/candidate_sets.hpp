@@ -6,9 +6,9 @@
 #include <deque>
 #include <mutex>
 #include <span>
-#include <vector>
 
 #include "base/list.hpp"
+#include "base/packed_list.hpp"
 #include "heap/page_heap.hpp"
 
 namespace tenure::gc {
@@ -25,11 +25,11 @@ class CandidateSets {
     Page* page;  ///< Null once it has been evacuated or given up.
     std::size_t objects;
     std::mutex mutex;
-    std::vector<std::uint64_t> slots;  ///< Each an address, under the round that recorded it.
-    bool has_overflowed = false;
+    PackedList slots;  ///< Each an address in words, under the round that recorded it.
+    std::atomic<bool> has_overflowed{false};
   };
 
-  /// The sets together keep to about `budget_bytes`; a candidate that would pass it is given up.
+  /// The sets together keep to about `budget_bytes`, for which the last of `pages` are given up.
   CandidateSets(PageHeap& heap, std::span<Page* const> pages, std::size_t budget_bytes);
   CandidateSets(const CandidateSets&) = delete;
   CandidateSets& operator=(const CandidateSets&) = delete;
@@ -57,7 +57,9 @@ class CandidateSets {
     std::uint64_t evacuated_in;  // Slots recorded here before this round have moved away.
   };
 
-  [[nodiscard]] bool grow(std::vector<std::uint64_t>& slots);
+  [[nodiscard]] bool grow(PackedList& slots);
+  void overflow(Candidate& candidate);
+  [[nodiscard]] PackedList take_slots(Candidate& candidate);
   void give_up(Candidate& candidate);
 
   PageHeap& heap_;
@@ -65,6 +67,7 @@ class CandidateSets {
   std::deque<Candidate> candidates_;
   std::uint64_t round_ = 0;
   std::atomic<std::ptrdiff_t> budget_bytes_;
+  std::atomic<std::ptrdiff_t> within_budget_;  // The later candidates have overflowed.
 };
 
 }  // namespace tenure::gc

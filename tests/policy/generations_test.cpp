@@ -111,5 +111,15 @@ TEST(Tenuring, CopiesScatteredSurvivorsAndLeavesClusteredOnes) {
   EXPECT_TRUE(tenuring.is_worth_copying(young_page(1, small_page_bytes / 10)));
 }
 
+TEST(Tenuring, ExpectsASmallerNurseryToLeaveAsManyBytes) {
+  Tenuring tenuring;
+  tenuring.learn(history({}), 14);
+  const auto expected_of = [&](std::size_t pages) {
+    return pages * tenuring.expected_live_bytes(young_page(0), pages * small_page_bytes);
+  };
+  EXPECT_EQ(expected_of(4), small_page_bytes);
+  EXPECT_NEAR(expected_of(200), 2 * small_page_bytes, 200);
+}
+
 }  // namespace
 }  // namespace tenure::gc

@@ -1,9 +1,10 @@
-// Properties of the page allocator and of the area rule.
+// Properties of the page allocator, the area rule and packed lists.
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
 #include <vector>
 
+#include "base/packed_list.hpp"
 #include "heap/area.hpp"
 #include "heap/page_allocator.hpp"
 #include "support/topologies.hpp"
@@ -102,6 +103,25 @@ TEST(AreaRule, TheAdaptiveSizeRisesWithTheRateBetweenItsBounds) {
     RC_ASSERT(preferred_area_bytes({}, faster) <= small_page_bytes);
     RC_ASSERT(preferred_area_bytes({.adaptive = false}, faster) == 16 * KiB);
   }));
+}
+
+TEST(PackedList, GivesBackAnyNumbersInOrder) {
+  EXPECT_TRUE(rc::check([](std::vector<std::uint64_t> numbers) {
+    numbers.insert(numbers.end(), {0, std::uint64_t{1} << 63, UINT64_MAX, 0, 0});
+    PackedList list;
+    for (const std::uint64_t number : numbers) list.add(number);
+    std::vector<std::uint64_t> found;
+    list.for_each([&](std::uint64_t number) { found.push_back(number); });
+    RC_ASSERT(found == numbers);
+    RC_ASSERT(list.size() == numbers.size());
+  }));
+}
+
+TEST(PackedList, TakesTwoBytesForAStepOfThousandsEitherWay) {
+  PackedList list;
+  list.reserve_bytes(2020);
+  for (std::uint64_t index = 0; index < 1000; ++index) list.add(GiB + index % 2 * 8000);
+  EXPECT_EQ(list.capacity_bytes(), 2020);
 }
 
 }  // namespace

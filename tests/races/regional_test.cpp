@@ -1,5 +1,9 @@
 // Mixed pauses, and what can go wrong in them.
+#include <gmock/gmock.h>
+
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "races/stepped_heap.hpp"
 
@@ -130,6 +134,62 @@ TEST(MixedPauses, AndEveryOtherKindSurviveFailedCopies) {
     } while (heap.step());
     pages.evacuate_and_check();
   }
+}
+
+TEST(MixedPauses, FollowEachOtherWhileRoomForCopiesIsShort) {
+  SteppedHeap heap{"regional", "--pause-goal=10s --nursery=1m"};
+  constexpr std::size_t count = 840'000;
+  const Root nodes = heap.make_old([] {
+    Nodes* all = make_array<Ref<Node>>(count);
+    for (Ref<Node>& node : *all) node = make<Node>();
+    return all;
+  });
+  heap.visit([&] {
+    for (std::size_t at = 0; at < count; at += 2) (*nodes)[at] = nullptr;
+  });
+  heap.begin_marking();
+  heap.finish_collection();
+  const Statistics before = heap.statistics();
+  heap.visit([&] {
+    while (heap.statistics().pause_count == before.pause_count) make_garbage(kib);
+  });
+  EXPECT_GT(heap.statistics().mixed_collections, before.mixed_collections + 1);
+  EXPECT_LT(heap.statistics().used_bytes, before.used_bytes - 8 * mib);
+}
+
+class CandidateBudget : public testing::Test {
+ protected:
+  /// Points `slots[i]` slots into candidate i, by turns. Returns those that are still candidates.
+  std::vector<std::size_t> survivors(std::array<std::size_t, 3> slots, std::size_t budget_bytes) {
+    gc::PageHeap& heap = heap_.handle()->heap();
+    const auto pages = heap.pages(gc::Generation::old);
+    gc::CandidateSets sets{heap, std::span{pages}.first(slots.size()), budget_bytes};
+    for (std::size_t at = 0; at < std::ranges::max(slots); ++at) {
+      for (std::size_t index = slots.size(); index-- != 0;) {
+        const auto target = gc::Object::starting_at(pages[index]->range.begin);
+        if (at < slots[index]) sets.record(gc::Slot{heap.range().end + at * 8}, target);
+      }
+    }
+    std::vector<std::size_t> indices;
+    for (const auto* candidate : sets.remaining()) {
+      indices.push_back(std::ranges::find(pages, candidate->page) - pages.begin());
+      EXPECT_EQ(candidate->slots.size(), slots[indices.back()]);
+    }
+    return indices;
+  }
+
+  SteppedHeap heap_{"regional"};
+  Root<Node> list_ = heap_.make_old([] { return make_list(100'000); });
+};
+
+TEST_F(CandidateBudget, GivesUpTheLastCandidatesFirst) {
+  EXPECT_THAT(survivors({10'000, 10'000, 10'000}, 64 * kib), testing::ElementsAre(0, 1, 2));
+  EXPECT_THAT(survivors({20'000, 10'000, 10'000}, 40 * kib), testing::ElementsAre(0, 1));
+  EXPECT_THAT(survivors({20'000, 10'000, 10'000}, kib), testing::IsEmpty());
+}
+
+TEST_F(CandidateBudget, GivesUpAPopularPageAlone) {
+  EXPECT_THAT(survivors({1'000'000, 100, 100}, 512 * kib), testing::ElementsAre(1, 2));
 }
 
 TEST(RegionalOldGeneration, DeadLargeObjectsNeedNoFullCollection) {

@@ -35,6 +35,7 @@ void Tenuring::learn(const AgeTable& found, Age oldest) {
         cohort.stranded_bytes <=
         std::max(cohort.live_bytes / 2, scale(cohort.bytes_before, negligible_share));
   }
+  if (found[0].bytes_before != 0) new_survivor_bytes_ = found[0].live_bytes;
   const std::size_t survivor_budget = found[0].bytes_before / 4;
   std::size_t survivors = 0;
   for (threshold_ = 1; threshold_ < oldest; ++threshold_) {
@@ -49,9 +50,14 @@ bool Tenuring::is_worth_copying(const Page& page) const {
   return page.space == Space::small && !page.kept_objects && !is_clustered_[page.age];
 }
 
-std::size_t Tenuring::expected_live_bytes(const Page& page) const {
-  return page.age == 0 && page.garbage_bytes() == 0 ? scale(page.live_bytes, survival_[0])
-                                                    : page.live_bytes;
+// A smaller nursery gives its objects less time to die, so it may leave as many bytes as the last.
+double Tenuring::survival_in(std::size_t nursery_bytes) const {
+  return std::clamp(share(new_survivor_bytes_, nursery_bytes), survival_[0], 1.0);
+}
+
+std::size_t Tenuring::expected_live_bytes(const Page& page, std::size_t nursery_bytes) const {
+  const bool is_new = page.age == 0 && page.garbage_bytes() == 0;
+  return is_new ? scale(page.live_bytes, survival_in(nursery_bytes)) : page.live_bytes;
 }
 
 Age Tenuring::age_of_copies(const Page& page) const {

@@ -45,13 +45,16 @@ class Tenuring {
   [[nodiscard]] bool is_clustered(Age age) const { return is_clustered_[age]; }
 
   [[nodiscard]] bool is_worth_copying(const Page& page) const;
-  [[nodiscard]] std::size_t expected_live_bytes(const Page& page) const;
+  [[nodiscard]] std::size_t expected_live_bytes(const Page& page, std::size_t nursery_bytes) const;
   /// The age of a young page's survivors, if they are copied and if they stay.
   [[nodiscard]] Age age_of_copies(const Page& page) const;
   [[nodiscard]] Age age_in_place(const Page& page) const;
 
  private:
+  [[nodiscard]] double survival_in(std::size_t nursery_bytes) const;
+
   Age threshold_ = 2;
+  std::size_t new_survivor_bytes_ = 0;
   std::array<double, old_age> survival_{};
   std::array<bool, old_age> is_clustered_{};
 };

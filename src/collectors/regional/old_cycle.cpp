@@ -89,6 +89,7 @@ void OldCycle::clean_up() {
   const bool is_worthwhile =
       reclaimable_bytes_ > scale(saturating_subtract(capacity, heap_.old_bytes()), tolerated_share);
   const auto choose = [&] {
+    std::ranges::sort(sparse, {}, &Page::density);
     candidates_ = std::make_unique<CandidateSets>(heap_, sparse, capacity / 32 + MiB);
   };
   if (is_worthwhile && if_memory_allows(choose)) {
@@ -99,8 +100,11 @@ void OldCycle::clean_up() {
   stage_ = Stage::scan;
 }
 
+// In the order of their addresses, which the candidates' sets pack best.
 void OldCycle::list_parts() {
-  for (const Page* page : heap_.pages(Generation::old)) {
+  List<Page*> pages = heap_.pages(Generation::old);
+  std::ranges::sort(pages, {}, [](const Page* page) { return page->range.begin; });
+  for (const Page* page : pages) {
     parts_.push_back({page->start_range(), false});
     if (page->space != Space::large) continue;
     const Object object = Object::starting_at(page->range.begin);

@@ -20,6 +20,8 @@ class OldCycle {
 
   /// Works on the present stage until it ends, or until asked to stop.
   void step(StopRequest should_stop);
+  /// The program waits for it, so it takes as many workers as a pause.
+  void hurry() { workers_ = runtime_.plan().parallel_workers; }
   [[nodiscard]] Stage stage() const { return stage_; }
 
   /// Null until the clean-up has chosen some. Young pauses must keep them up to date from then on.

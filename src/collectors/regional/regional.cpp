@@ -76,10 +76,22 @@ bool RegionalCollector::collect_for(Shortage& shortage) {
 }
 
 void RegionalCollector::empty_nursery(std::string_view why) {
+  const Instant start = Clock::now();
   collect_young(why, marking_is_due());
   // Each pass frees room for the next to copy more into.
   for (int passes = 0; passes < 4 && pauses_.left_much_garbage(); ++passes)
     collect_young(why, false);
+  go_on_mixing(why, start);
+}
+
+// In a full heap, room for copies limits a mixed pause before time does. A nursery would take what
+// it freed, so more follow at once, for as long as they fit in the goal together.
+void RegionalCollector::go_on_mixing(std::string_view why, Instant start) {
+  while (candidates_ && lacked_room_) {
+    const Duration spent = Clock::now() - start;
+    if (spent > runtime_.plan().pause_goal / 2) return;
+    if (collect_young(why, false, spent) != Scope::mixed) return;
+  }
 }
 
 // The program has outrun the marking. It waits for one, and for the mixed pauses that follow,
@@ -93,10 +105,12 @@ bool RegionalCollector::recover(Shortage& shortage) {
     is_fresh = !marking_ && !candidates_;
     if (is_fresh) collect_young(evacuation, true);
     finish_marking();
+    const Instant marked = Clock::now();
     // The first may have its room for copies taken by the nursery.
     for (int fruitless = 0; candidates_ && !has_room();) {
       if (collect_young(evacuation, false) == Scope::young && ++fruitless == 2) candidates_.reset();
     }
+    go_on_mixing(evacuation, marked);
     if (has_room()) {
       grant_nursery();
       return true;
@@ -116,7 +130,7 @@ bool RegionalCollector::marking_is_due() const {
          now.old_bytes > threshold_.old_bytes(now.capacity, nursery_bytes_);
 }
 
-Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking) {
+Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking, Duration spent) {
   Cycle cycle{runtime_, Scope::young, "G1New", why};
   List<Page*> covered;
   const Marks marks =
@@ -129,7 +143,8 @@ Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking
       candidates_.reset();
       covered = pauses_.begin_marking(stopped);
     }
-    const List<Page*> old_pages = choose_old_pages(sample.nursery_bytes, sample.old_units);
+    const List<Page*> old_pages = choose_old_pages(runtime_.plan().pause_goal - spent,
+                                                   sample.nursery_bytes, sample.old_units);
     if (!old_pages.empty()) cycle.event().scope = Scope::mixed;
 
     const Pauses::YoungOutcome outcome =
@@ -161,21 +176,18 @@ Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking
   return cycle.event().scope;
 }
 
-List<Page*> RegionalCollector::choose_old_pages(std::size_t nursery_bytes, double& units) {
+List<Page*> RegionalCollector::choose_old_pages(Seconds goal, std::size_t nursery_bytes,
+                                                double& units) {
   if (!candidates_) return {};
   List<CandidateSets::Candidate*> ranked = candidates_->remaining();
   std::ranges::sort(ranked, std::greater{},
                     [](const auto* candidate) { return cost_of(candidate).yield(); });
   List<PauseModel::OldPage> costs(ranked.size());
   std::ranges::transform(ranked, costs.begin(), cost_of);
-  const std::size_t count = model_.old_pages_for(costs, runtime_.plan().pause_goal, nursery_bytes,
-                                                 pauses_.room_for_old_copies());
+  const std::size_t count =
+      model_.old_pages_for(costs, goal, nursery_bytes, pauses_.room_for_old_copies());
+  lacked_room_ = count < model_.old_pages_for(costs, goal, nursery_bytes, SIZE_MAX);
   for (const PauseModel::OldPage& page : std::span{costs}.first(count)) units += page.units();
-  // With no room to copy even one page into an empty nursery's pause, they can never be evacuated.
-  if (count == 0 && nursery_bytes == 0) {
-    candidates_.reset();
-    return {};
-  }
   return candidates_->take(std::span{ranked}.first(count));
 }
 
@@ -230,6 +242,7 @@ void RegionalCollector::advance(StopRequest should_stop) {
 void RegionalCollector::finish_marking() {
   if (!marking_) return;
   waiting_since_.reset();
+  marking_->hurry();
   while (marking_) advance(never_stop);
   hurried_until_ = Clock::now();
 }

@@ -42,10 +42,13 @@ class RegionalCollector final : public Collector {
   void mark();
   [[nodiscard]] bool collect_for(Shortage& shortage);
   void empty_nursery(std::string_view why);
+  void go_on_mixing(std::string_view why, Instant start);
   [[nodiscard]] bool recover(Shortage& shortage);
   [[nodiscard]] bool marking_is_due() const;
-  Scope collect_young(std::string_view why, bool starts_marking);
-  [[nodiscard]] List<Page*> choose_old_pages(std::size_t nursery_bytes, double& units);
+  /// `spent` is how much of the goal the pauses just before it have used.
+  Scope collect_young(std::string_view why, bool starts_marking, Duration spent = {});
+  [[nodiscard]] List<Page*> choose_old_pages(Seconds goal, std::size_t nursery_bytes,
+                                             double& units);
   void drop_spent_candidates();
   void grant_nursery();
   void collect_full(std::string_view why, bool is_thorough, Effort fit = Effort::young);
@@ -63,6 +66,7 @@ class RegionalCollector final : public Collector {
   std::optional<OldCycle> marking_;
   std::unique_ptr<CandidateSets> candidates_;  // Ready for mixed pauses.
   std::size_t nursery_bytes_ = 0;
+  bool lacked_room_ = false;  // The last pause had time for more of the candidates.
   std::size_t taken_at_last_pause_ = 0;
   Instant last_pause_ = Clock::now();
   Service marking_thread_;
