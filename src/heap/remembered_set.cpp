@@ -4,9 +4,9 @@
 
 namespace tenure::gc {
 
-void RememberedSet::add_all(std::span<const Address> slots) {
-  for (const Address slot : slots) current_->slots.prefetch(slot);
-  for (const Address slot : slots) add(Slot{slot});
+void RememberedSet::add_all(std::span<const Overwrite> overwrites) {
+  for (const Overwrite& overwrite : overwrites) current_->slots.prefetch(overwrite.slot);
+  for (const Overwrite& overwrite : overwrites) add(Slot{overwrite.slot});
 }
 
 // An ephemeron has no constructor, and remembering its key would keep that alive.

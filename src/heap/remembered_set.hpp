@@ -27,7 +27,7 @@ class RememberedSet {
       store_relaxed(current_->dirty[slot.address()], 1);
     }
   }
-  void add_all(std::span<const Address> slots);
+  void add_all(std::span<const Overwrite> overwrites);
   /// For an object whose constructor may yet store without the barrier.
   void add_fixed_slots(Object object);
   [[nodiscard]] bool contains(Slot slot) const { return current_->slots.test(slot.address()); }

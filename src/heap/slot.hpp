@@ -74,6 +74,9 @@ struct Colours {
   }
 };
 
+/// A logged store: the address of a slot, and the bits that it held.
+using Overwrite = tenure_detail_overwrite;
+
 /// A word that holds a StoredRef, in an object or in a root.
 class Slot {
  public:

@@ -71,8 +71,8 @@ class Collector {
   [[nodiscard]] virtual Object locate(StoredRef stored) { return stored.object(); }
   /// The same, for a reference that failed the load barrier; also mends its slot.
   [[nodiscard]] virtual Object heal(Slot /*slot*/, StoredRef stored) { return stored.object(); }
-  /// Has the marker treat these references as live.
-  virtual void shade(std::span<const StoredRef> /*references*/) {}
+  /// Has the marker treat the references that these overwrote as live.
+  virtual void shade(std::span<const Overwrite> /*overwrites*/) {}
 };
 
 }  // namespace tenure::gc

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <utility>
 
 #include "runtime/runtime.hpp"
@@ -140,20 +140,19 @@ void Mutator::log(Slot slot, StoredRef old) {
 // Every pause that starts or ends a marking flushes first, so `is_marking_` holds for all entries.
 // A page may have become old since a store to it, and then remembering the slot does no harm.
 void Mutator::flush_log() {
-  const std::span<const StoreLog::Entry> entries = log_.take();
+  const std::span<Overwrite> entries = log_.take();
   if (entries.empty()) return;
+  // They are sorted in place: copies left on the stack would look like roots.
+  const auto those_where = [&](auto condition) {
+    return std::span{entries.begin(), std::partition(entries.begin(), entries.end(), condition)};
+  };
   PageHeap& heap = runtime_.heap();
-  std::array<Address, StoreLog::capacity> old_slots;
-  std::array<StoredRef, StoreLog::capacity> overwritten;
-  std::size_t slots = 0;
-  std::size_t references = 0;
-  for (const StoreLog::Entry& entry : entries) {
-    const StoredRef old{entry.old};
-    if (heap.is_in_old_page(Slot{entry.slot})) old_slots[slots++] = entry.slot;
-    if (is_marking_ && old.is_reference()) overwritten[references++] = old;
-  }
-  heap.remembered().add_all({old_slots.data(), slots});
-  if (references != 0) runtime_.collector().shade({overwritten.data(), references});
+  const auto is_old = [&](const Overwrite& entry) { return heap.is_in_old_page(Slot{entry.slot}); };
+  const auto held_reference = [](const Overwrite& entry) {
+    return StoredRef{entry.old}.is_reference();
+  };
+  heap.remembered().add_all(those_where(is_old));
+  if (is_marking_) runtime_.collector().shade(those_where(held_reference));
 }
 
 void Mutator::retire_area() {

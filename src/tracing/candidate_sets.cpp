@@ -40,6 +40,7 @@ void CandidateSets::record(Slot slot, Object target) {
   if (candidate.page->range.contains(slot.address())) return;
   while (!candidate.has_overflowed.load(std::memory_order_relaxed)) {
     std::unique_lock lock{candidate.mutex};
+    if (candidate.has_overflowed.load(std::memory_order_relaxed)) return;
     PackedList& slots = candidate.slots;
     // A set that has outgrown its page is not worth the others' room.
     const bool is_popular = slots.capacity_bytes() >= candidate.page->range.size();

@@ -22,10 +22,10 @@ STEPPED = "^(Marking|Relocation|MixedPauses)[.]"
 SLOTS = "^Slots[.]"
 
 MUTATIONS = [
-    Mutation("store barrier: log the slot", MUTATOR, "old_slots[slots++] = entry.slot", "{}",
-             SLOTS),
+    Mutation("store barrier: log the slot", MUTATOR,
+             "heap.remembered().add_all(", "(void)(", SLOTS),
     Mutation("store barrier: log the old value", MUTATOR,
-             "overwritten[references++] = old", "{}", STEPPED),
+             "runtime_.collector().shade(", "(void)(", STEPPED),
     Mutation("store barrier: in compare-and-swap", BARRIERS,
              "tenure_detail_before_store(", "(void)std::pair(", STEPPED),
     Mutation("load barrier: follow a move", BARRIERS,

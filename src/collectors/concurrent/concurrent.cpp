@@ -282,9 +282,9 @@ void ConcurrentCollector::forget_threads() {
   driver_.forget_thread();
 }
 
-void ConcurrentCollector::shade(std::span<const StoredRef> references) {
+void ConcurrentCollector::shade(std::span<const Overwrite> overwrites) {
   Marker::Feed feed{parts_.marker};
-  for (const StoredRef reference : references) feed.shade(locate(reference));
+  for (const Overwrite& overwrite : overwrites) feed.shade(locate(StoredRef{overwrite.old}));
 }
 
 }  // namespace tenure::gc

@@ -35,7 +35,7 @@ class ConcurrentCollector final : public Collector {
   [[nodiscard]] Object heal(Slot slot, StoredRef stored) override {
     return parts_.healer.heal(slot, stored);
   }
-  void shade(std::span<const StoredRef> references) override;
+  void shade(std::span<const Overwrite> overwrites) override;
 
   /// Asks for a cycle that has not begun yet. A stronger request replaces a weaker one.
   void request(Kind kind, std::string_view why);

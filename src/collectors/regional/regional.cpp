@@ -16,6 +16,10 @@ constexpr std::string_view nothing_to_reclaim =
 // Mixed pauses end when what is left to gain is this small a share of the free heap.
 constexpr double negligible_gain = 0.02;
 
+// Young survivors can take all the room for copies twice: when new, and when found to be sparse.
+// Candidates that then still do not fit would only hold up the next marking.
+constexpr int most_fruitless_pauses = 3;
+
 PauseModel::OldPage cost_of(const CandidateSets::Candidate* candidate) {
   return {candidate->page->garbage_bytes(), candidate->page->live_bytes, candidate->objects,
           candidate->slots.size()};
@@ -90,7 +94,7 @@ void RegionalCollector::go_on_mixing(std::string_view why, Instant start) {
   while (candidates_ && lacked_room_) {
     const Duration spent = Clock::now() - start;
     if (spent > runtime_.plan().pause_goal / 2) return;
-    if (collect_young(why, false, spent) != Scope::mixed) return;
+    collect_young(why, false, spent);
   }
 }
 
@@ -105,12 +109,11 @@ bool RegionalCollector::recover(Shortage& shortage) {
     is_fresh = !marking_ && !candidates_;
     if (is_fresh) collect_young(evacuation, true);
     finish_marking();
-    const Instant marked = Clock::now();
-    // The first may have its room for copies taken by the nursery.
-    for (int fruitless = 0; candidates_ && !has_room();) {
-      if (collect_young(evacuation, false) == Scope::young && ++fruitless == 2) candidates_.reset();
+    while (candidates_ && !has_room()) {
+      const Instant start = Clock::now();
+      collect_young(evacuation, false);
+      go_on_mixing(evacuation, start);
     }
-    go_on_mixing(evacuation, marked);
     if (has_room()) {
       grant_nursery();
       return true;
@@ -178,6 +181,8 @@ Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking
 
 List<Page*> RegionalCollector::choose_old_pages(Seconds goal, std::size_t nursery_bytes,
                                                 double& units) {
+  lacked_room_ = false;
+  if (!candidates_) fruitless_pauses_ = 0;
   if (!candidates_) return {};
   List<CandidateSets::Candidate*> ranked = candidates_->remaining();
   std::ranges::sort(ranked, std::greater{},
@@ -187,6 +192,7 @@ List<Page*> RegionalCollector::choose_old_pages(Seconds goal, std::size_t nurser
   const std::size_t count =
       model_.old_pages_for(costs, goal, nursery_bytes, pauses_.room_for_old_copies());
   lacked_room_ = count < model_.old_pages_for(costs, goal, nursery_bytes, SIZE_MAX);
+  fruitless_pauses_ = count == 0 ? fruitless_pauses_ + 1 : 0;
   for (const PauseModel::OldPage& page : std::span{costs}.first(count)) units += page.units();
   return candidates_->take(std::span{ranked}.first(count));
 }
@@ -196,7 +202,8 @@ void RegionalCollector::drop_spent_candidates() {
   std::size_t garbage_bytes = 0;
   for (const auto* candidate : candidates_->remaining())
     garbage_bytes += candidate->page->garbage_bytes();
-  if (garbage_bytes <= scale(pauses_.sizer().room(), negligible_gain)) candidates_.reset();
+  const bool are_spent = garbage_bytes <= scale(pauses_.sizer().room(), negligible_gain);
+  if (are_spent || fruitless_pauses_ >= most_fruitless_pauses) candidates_.reset();
 }
 
 void RegionalCollector::grant_nursery() {
@@ -283,9 +290,9 @@ void RegionalCollector::forget_threads() {
   marking_thread_.forget_thread();
 }
 
-void RegionalCollector::shade(std::span<const StoredRef> references) {
+void RegionalCollector::shade(std::span<const Overwrite> overwrites) {
   Marker::Feed feed{pauses_.marker()};
-  for (const StoredRef reference : references) feed.shade(reference.object());
+  for (const Overwrite& overwrite : overwrites) feed.shade(StoredRef{overwrite.old}.object());
 }
 
 }  // namespace tenure::gc

@@ -27,7 +27,7 @@ class RegionalCollector final : public Collector {
   [[nodiscard]] std::size_t capacity_bytes() const override { return pauses_.sizer().capacity(); }
   void stop_threads() override { marking_thread_.stop(); }
   void forget_threads() override;
-  void shade(std::span<const StoredRef> references) override;
+  void shade(std::span<const Overwrite> overwrites) override;
 
   /// Runs a young pause that starts a marking, unless one is under way.
   void start_marking(std::string_view why);
@@ -67,6 +67,7 @@ class RegionalCollector final : public Collector {
   std::unique_ptr<CandidateSets> candidates_;  // Ready for mixed pauses.
   std::size_t nursery_bytes_ = 0;
   bool lacked_room_ = false;  // The last pause had time for more of the candidates.
+  int fruitless_pauses_ = 0;  // In a row, that had room for none.
   std::size_t taken_at_last_pause_ = 0;
   Instant last_pause_ = Clock::now();
   Service marking_thread_;
