@@ -94,6 +94,32 @@ TEST(Tenuring, PromotesAtTheFirstAgeThatLasts) {
   EXPECT_EQ(tenuring.threshold(), 1);
 }
 
+TEST(Tenuring, PromotesNewObjectsWhileAllSurviveAndKeepsASampleYoung) {
+  Tenuring tenuring;
+  const auto learn = [&](double second_survival) {
+    AgeTable table;
+    for (int index = 0; index < 100; ++index) table.add(young_page(0), small_page_bytes);
+    table.add(young_page(1), scale(small_page_bytes, second_survival));
+    tenuring.learn(table, 14);
+  };
+  const auto promoted_of_32 = [&] {
+    int promoted = 0;
+    for (std::size_t index = 0; index < 32; ++index) {
+      Page page = young_page(0);
+      page.range = Range::sized(GiB + index * small_page_bytes, small_page_bytes);
+      promoted += tenuring.age_in_place(page) == old_age ? 1 : 0;
+    }
+    return promoted;
+  };
+  for (int collection = 0; collection < 4; ++collection) {
+    EXPECT_EQ(promoted_of_32(), 0);
+    learn(1.0);
+  }
+  EXPECT_EQ(promoted_of_32(), 30);
+  learn(0.5);
+  EXPECT_EQ(promoted_of_32(), 0);
+}
+
 TEST(Tenuring, KeepsToTheOldestAgeThatTheHeapCanAfford) {
   Tenuring tenuring;
   tenuring.learn(history({0.1, 0.1, 0.1, 0.1}), 2);

@@ -10,12 +10,20 @@ namespace {
 // An age at which this share survives holds long-lived objects, and tracing them again is waste.
 constexpr double lasting_survival = 0.5;
 
+// Once this share has survived two collections so many times in a row, new objects are promoted by
+// their first.
+constexpr double total_survival = 0.9;
+constexpr unsigned convincing_streak = 4;
+
 constexpr double sparse_density = 0.5;
 
 // Stranded garbage is cheap while it is this small a part of what was collected.
 constexpr double negligible_share = 1.0 / 64;
 
 Age one_older(Age age) { return static_cast<Age>(age + 1); }
+
+// Some new pages stay young even then, to show when that has changed.
+bool is_sampled(const Page& page) { return page.range.begin / small_page_bytes % 16 == 0; }
 
 }  // namespace
 
@@ -42,6 +50,11 @@ void Tenuring::learn(const AgeTable& found, Age oldest) {
     survivors += found[threshold_].live_bytes;
     if (survival_[threshold_] >= lasting_survival || survivors > survivor_budget) break;
   }
+  // A pause that came early says little.
+  if (found[0].bytes_before >= MiB) {
+    total_survivals_ = survival_[0] * survival_[1] >= total_survival ? total_survivals_ + 1 : 0;
+  }
+  if (total_survivals_ >= convincing_streak) threshold_ = 0;
 }
 
 bool Tenuring::is_worth_copying(const Page& page) const {
@@ -61,7 +74,8 @@ std::size_t Tenuring::expected_live_bytes(const Page& page, std::size_t nursery_
 }
 
 Age Tenuring::age_of_copies(const Page& page) const {
-  return page.age >= threshold_ ? old_age : one_older(page.age);
+  const bool stays_young = page.age < threshold_ || (page.age == 0 && is_sampled(page));
+  return stays_young ? one_older(page.age) : old_age;
 }
 
 Age Tenuring::age_in_place(const Page& page) const {

@@ -54,6 +54,7 @@ class Tenuring {
   [[nodiscard]] double survival_in(std::size_t nursery_bytes) const;
 
   Age threshold_ = 2;
+  std::size_t total_survivals_ = 0;  // In a row.
   std::size_t new_survivor_bytes_ = 0;
   std::array<double, old_age> survival_{};
   std::array<bool, old_age> is_clustered_{};
