@@ -148,7 +148,9 @@ std::size_t Pauses::nursery_bytes() const {
                                   ? least_copied_share
                                   : tenuring_.survival(0) + least_copied_share;
   const std::size_t fitting = nursery_within(sizer_.room(), bytes_to_copy_, copied_share);
-  return std::min(fitting, runtime_.plan().nursery_bytes.value_or(SIZE_MAX));
+  // With no page free, objects go in the gaps of old ones, and must not cost a pause each.
+  return std::min(std::max(fitting, small_page_bytes),
+                  runtime_.plan().nursery_bytes.value_or(SIZE_MAX));
 }
 
 std::size_t Pauses::room_for_old_copies() const {

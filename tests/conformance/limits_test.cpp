@@ -149,6 +149,20 @@ TEST_P(Exhaustion, GarbageAmongTheLiveDoesNotBringItEarlyOrLoop) {
   EXPECT_LT(heap.statistics().collections, 400);
 }
 
+TEST_P(Exhaustion, GapsBetweenPinnedObjectsCostNoCollectionEach) {
+  Heap heap{options("--heap=4m")};
+  std::vector<ValueRoot> kept;
+  for (std::size_t count = 1; count <= 4 * kib; ++count) {
+    Array<char>* array = make_array<char>(kib - 16);
+    if (count % 4 != 0) pin(kept.emplace_back(array).get().as<Array<char>>());
+    // Each page is left old, and a quarter empty.
+    for (int age = 0; age < 4 && count % 256 == 0; ++age) heap.collect();
+  }
+  const std::uint64_t before = heap.statistics().collections;
+  for (int count = 0; count < 1000; ++count) keep_alive(make_array<char>(kib - 16));
+  EXPECT_LT(heap.statistics().collections - before, 50);
+}
+
 TEST_P(Exhaustion, EachFailureCostsOnlyAFewCollections) {
   const Heap heap{options("--heap=4m")};
   std::vector<ValueRoot> kept;
