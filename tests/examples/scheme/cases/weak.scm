@@ -37,7 +37,8 @@
 (define symbols-before (symbol-count))
 (define symbols (tabulate 100 numbered))
 (check (> (symbol-count) (+ symbols-before 90)) => #t)
-(set! symbols (list (car symbols)))
+;; One by one, or a stale word that points at the list would keep them all.
+(do ((rest (cdr symbols) (cdr rest))) ((null? rest)) (set-car! rest #f))
 (collect-garbage)
 (check (few? (- (symbol-count) symbols-before)) => #t)
 (check (eq? (numbered 100) (car symbols)) => #t)
