@@ -133,7 +133,7 @@ bool RegionalCollector::marking_is_due() const {
          now.old_bytes > threshold_.old_bytes(now.capacity, nursery_bytes_);
 }
 
-Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking, Duration spent) {
+void RegionalCollector::collect_young(std::string_view why, bool starts_marking, Duration spent) {
   Cycle cycle{runtime_, Scope::young, "G1New", why};
   List<Page*> covered;
   const Marks marks =
@@ -176,7 +176,6 @@ Scope RegionalCollector::collect_young(std::string_view why, bool starts_marking
     marking_.emplace(runtime_, pauses_.marker(), why, std::move(covered));
     if (runtime_.plan().concurrent_workers != 0) marking_thread_.wake();
   }
-  return cycle.event().scope;
 }
 
 List<Page*> RegionalCollector::choose_old_pages(Seconds goal, std::size_t nursery_bytes,

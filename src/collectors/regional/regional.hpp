@@ -46,7 +46,7 @@ class RegionalCollector final : public Collector {
   [[nodiscard]] bool recover(Shortage& shortage);
   [[nodiscard]] bool marking_is_due() const;
   /// `spent` is how much of the goal the pauses just before it have used.
-  Scope collect_young(std::string_view why, bool starts_marking, Duration spent = {});
+  void collect_young(std::string_view why, bool starts_marking, Duration spent = {});
   [[nodiscard]] List<Page*> choose_old_pages(Seconds goal, std::size_t nursery_bytes,
                                              double& units);
   void drop_spent_candidates();
