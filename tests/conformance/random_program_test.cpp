@@ -9,9 +9,13 @@ namespace {
 
 class RandomProgram : public EveryCollector {
  protected:
+  // Steps alone may not fill the heap, and the first collection marks in place and copies nothing.
+  static constexpr std::size_t least_collections = 10;
+
   static void play(std::uint64_t seed, std::size_t threads, std::size_t steps, const char* more) {
-    const Statistics done = soak::play({seed, options(more), threads, scaled(steps, 6)});
-    EXPECT_GT(done.collections, 0);
+    const Statistics done =
+        soak::play({seed, options(more), threads, scaled(steps, 6), least_collections});
+    EXPECT_GE(done.collections, least_collections);
     EXPECT_GT(done.copied_bytes, 0);
   }
 };

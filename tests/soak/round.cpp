@@ -19,9 +19,11 @@ void run_threads(const Stage& stage, const Round& round, Random& random) {
       stage.heap.statistics().max_heap_bytes / 100 * live_percent / round.threads;
   std::vector<std::jthread> threads;
   for (std::size_t count = 0; count < round.threads; ++count) {
-    threads.emplace_back([&, seed = random.next()] {
+    threads.emplace_back([&, seed = random.next()]() mutable {
       const Attach guard{stage.heap};
-      run_program(stage, seed, round.steps / round.threads, budget);
+      do {
+        run_program(stage, seed++, round.steps / round.threads, budget);
+      } while (stage.heap.statistics().collections < round.least_collections);
     });
   }
   blocking([&] { threads.clear(); });

@@ -15,6 +15,8 @@ struct Round {
   std::string options;  ///< The heap's.
   std::size_t threads = 1;
   std::size_t steps = 0;  ///< Of all threads together.
+  /// Until the heap has had this many, a thread that has taken its steps starts on a new graph.
+  std::size_t least_collections = 0;
 };
 
 /// A round with a small heap, and a random choice of threads, checks, delays and faults.
