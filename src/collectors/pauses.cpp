@@ -126,6 +126,7 @@ Duration Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is
   cycle.event().tenuring_threshold = tenuring_.threshold();
   bytes_to_copy_ = stranded_bytes_ = 0;
   used_after_full_ = heap_.used_bytes();
+  taken_at_full_ = runtime_.spaces().taken_bytes();
   const Duration cost = Clock::now() - start;
   sizer_.resize(cost);
   verify_if_asked(runtime_, stopped, "after a full collection");
@@ -175,7 +176,8 @@ bool Pauses::try_last_resort(Shortage& shortage, FunctionRef<void()> collect_tho
   const bool nothing_has_changed = shortage.taken_at_last_try == runtime_.spaces().taken_bytes();
   if (nothing_has_changed || shortage.efforts++ > most_last_resorts) return false;
   collect_thoroughly();
-  shortage.taken_at_last_try = runtime_.spaces().taken_bytes();
+  // As of the pause, for other threads may have filled the heap again since.
+  shortage.taken_at_last_try = taken_at_full_;
   return !is_exhausted(shortage.request);
 }
 

@@ -77,6 +77,7 @@ class Pauses {
   Compactor compactor_;
   std::size_t last_young_objects_ = SIZE_MAX;
   std::size_t used_after_full_ = 0;
+  std::size_t taken_at_full_ = 0;
   std::size_t bytes_to_copy_ = 0;   // Of the young objects that have survived so far.
   std::size_t stranded_bytes_ = 0;  // The garbage that copying them will free.
 };

@@ -112,9 +112,10 @@ bool ConcurrentCollector::stall(Shortage& shortage) {
                             shortage.cycles_at_last_try == cycles_ended_.load();
   bool may_retry = has_room_for(shortage.request) && !is_unchanged;
   const bool waits = !may_retry && may_wait(shortage, is_unchanged);
+  // Before the wait, for what other threads take during it may be garbage that the cycle missed.
+  shortage.taken_at_last_try = runtime_.spaces().taken_bytes();
   if (waits) may_retry = wait_for_room(shortage);
 
-  shortage.taken_at_last_try = runtime_.spaces().taken_bytes();
   shortage.cycles_at_last_try = cycles_ended_.load();
   if (waits || has_queued) end_stall(shortage.request, start);
   return may_retry;
