@@ -174,7 +174,7 @@ bool Pauses::is_cramped() const {
 
 bool Pauses::try_last_resort(Shortage& shortage, FunctionRef<void()> collect_thoroughly) {
   const bool nothing_has_changed = shortage.taken_at_last_try == runtime_.spaces().taken_bytes();
-  if (nothing_has_changed || shortage.efforts++ > most_last_resorts) return false;
+  if (nothing_has_changed || !shortage.spend_last_resort()) return false;
   collect_thoroughly();
   // As of the pause, for other threads may have filled the heap again since.
   shortage.taken_at_last_try = taken_at_full_;

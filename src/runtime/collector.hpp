@@ -36,11 +36,15 @@ constexpr unsigned most_last_resorts = 8;
 /// A request that keeps failing, and how far the collector has gone for it.
 struct Shortage {
   Request request;
-  unsigned efforts = 0;
+  unsigned efforts = 0;  ///< Short of a last resort.
+  unsigned last_resorts = 0;
   std::uint64_t first_cycle = 0;  ///< The first to begin after the shortage did.
   /// What threads had taken from the heap when the collector last did all that it could.
   std::optional<std::size_t> taken_at_last_try{};
   std::uint64_t cycles_at_last_try = 0;  ///< Those that had ended.
+
+  /// Returns false if none is left.
+  [[nodiscard]] bool spend_last_resort() { return ++last_resorts <= most_last_resorts; }
 };
 
 /// What the runtime needs from a collector.

@@ -13,46 +13,52 @@ namespace {
 // Two of these do not fit in the heap.
 constexpr std::size_t array_bytes = 10 * mib;
 
-/// Has another thread take what each collection frees, before the thread that needed it goes on.
-/// It gives up after the first full collection.
+/// Has another thread fill with garbage what is freed, before the thread that needed it goes on.
+/// Only what a full collection or a stall has freed counts as a win.
 class Rival final : public EventSink {
  public:
+  explicit Rival(unsigned wins) : wins_left_{wins} {}
+
   void join(ExactHeap& heap) {
     heap_ = &heap;
     heap.handle()->events().add(*this);
-    fill_with_garbage();
+    compete(false);
   }
 
-  void on_collection(const CollectionEvent& event) override {
-    if (has_given_up_) return;
-    fill_with_garbage();
-    has_given_up_ = event.scope == Scope::full;
-  }
+  void on_collection(const CollectionEvent& event) override { compete(event.scope == Scope::full); }
+  void on_stall(const StallEvent& /*event*/) override { compete(true); }
 
-  [[nodiscard]] bool has_given_up() const { return has_given_up_; }
+  [[nodiscard]] unsigned wins_left() const { return wins_left_; }
 
  private:
-  void fill_with_garbage() {
-    // It must not need a collection itself, as one is under way.
-    if (heap_->handle()->heap().free_bytes() <= array_bytes) return;
+  // The other thread must not wait for the collector, which is busy with this call.
+  void compete(bool counts) {
+    gc::Runtime& runtime = *heap_->handle();
+    if (wins_left_ == 0 || runtime.heap().free_bytes() <= array_bytes) return;
+    runtime.spaces().set_allowance(array_bytes);
     std::thread{[&] { heap_->visit([] { keep_alive(make_array<char>(array_bytes)); }); }}.join();
+    if (counts) --wins_left_;
   }
 
   ExactHeap* heap_ = nullptr;
-  bool has_given_up_ = false;
+  unsigned wins_left_;
 };
 
 class Shortages : public testing::TestWithParam<const char*> {};
 
-TEST_P(Shortages, GarbageMadeJustAfterAFullCollectionEarnsAnother) {
-  Rival rival;
-  ExactHeap heap{std::string{"--heap=16m --concurrent-workers=0 --collector="} + GetParam()};
-  rival.join(heap);
-  heap.visit([] { EXPECT_NO_THROW(make_array<char>(array_bytes)); });
-  EXPECT_TRUE(rival.has_given_up());
+TEST_P(Shortages, AThreadThatLosesFreedMemoryToGarbageCollectsAgain) {
+  for (unsigned wins = 1; wins < gc::most_last_resorts; ++wins) {
+    SCOPED_TRACE(wins);
+    Rival rival{wins};
+    ExactHeap heap{std::string{"--heap=16m --concurrent-workers=0 --collector="} + GetParam()};
+    rival.join(heap);
+    heap.visit([] { EXPECT_NO_THROW(make_array<char>(array_bytes)); });
+    EXPECT_EQ(rival.wins_left(), 0);
+  }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Shortages, testing::Values("serial", "parallel", "regional"),
+INSTANTIATE_TEST_SUITE_P(, Shortages,
+                         testing::Values("serial", "parallel", "regional", "concurrent"),
                          [](const auto& collector) { return collector.param; });
 
 }  // namespace

@@ -112,10 +112,9 @@ bool ConcurrentCollector::stall(Shortage& shortage) {
                             shortage.cycles_at_last_try == cycles_ended_.load();
   bool may_retry = has_room_for(shortage.request) && !is_unchanged;
   const bool waits = !may_retry && may_wait(shortage, is_unchanged);
-  // Before the wait, for what other threads take during it may be garbage that the cycle missed.
-  shortage.taken_at_last_try = runtime_.spaces().taken_bytes();
   if (waits) may_retry = wait_for_room(shortage);
 
+  shortage.taken_at_last_try = runtime_.spaces().taken_bytes();
   shortage.cycles_at_last_try = cycles_ended_.load();
   if (waits || has_queued) end_stall(shortage.request, start);
   return may_retry;
@@ -134,7 +133,9 @@ bool ConcurrentCollector::has_had_last_resort(const Shortage& shortage) const {
 bool ConcurrentCollector::may_wait(Shortage& shortage, bool is_unchanged) {
   if (!has_had_last_resort(shortage)) return true;
   shortage.first_cycle = cycles_begun_.load() + 1;  // Other threads took what that one freed.
-  return !is_unchanged && ++shortage.efforts <= most_last_resorts;
+  // A cycle frees nothing that was allocated after it began.
+  const bool saw_everything = taken_before_thorough_.load() == runtime_.spaces().taken_bytes();
+  return !(is_unchanged && saw_everything) && shortage.spend_last_resort();
 }
 
 // Returns false if the heap is exhausted.
@@ -144,7 +145,7 @@ bool ConcurrentCollector::wait_for_room(const Shortage& shortage) {
     return sizer_.is_exhausted(shortage.request, kept_by_thorough_.load());
   };
   const bool has_had_a_cycle =
-      cycles_ended_.load() >= shortage.first_cycle || shortage.efforts != 0;
+      cycles_ended_.load() >= shortage.first_cycle || shortage.last_resorts != 0;
   std::unique_lock lock{history_turn_};
   // With so little left by the last thorough cycle, lesser ones would go on for ever.
   const Kind kind = has_had_a_cycle || is_exhausted() ? Kind::thorough : kind_due();
@@ -235,8 +236,11 @@ void ConcurrentCollector::end() {
   }
   history_.running.reset();
   if (kind == Kind::thorough) {
+    // Read first, so that what a thread takes between the two readings does not count as kept.
+    const std::size_t used_bytes = heap_.used_bytes();
     const std::size_t new_bytes = runtime_.spaces().taken_bytes() - history_.taken_at_last_start;
-    kept_by_thorough_.store(saturating_subtract(heap_.used_bytes(), new_bytes));
+    kept_by_thorough_.store(saturating_subtract(used_bytes, new_bytes));
+    taken_before_thorough_.store(history_.taken_at_last_start);
     last_thorough_.store(cycles_begun_.load());
   }
   cycles_ended_.fetch_add(1);

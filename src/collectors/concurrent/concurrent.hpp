@@ -99,6 +99,7 @@ class ConcurrentCollector final : public Collector {
   std::atomic<std::uint64_t> cycles_ended_{0};
   std::atomic<std::uint64_t> last_thorough_{0};  // Cycles are numbered from 1.
   std::atomic<std::size_t> kept_by_thorough_{0};
+  std::atomic<std::size_t> taken_before_thorough_{0};
   Signal progressed_;
   Service driver_;
 };
