@@ -1,10 +1,10 @@
 // Threads that compete for the memory that a collection has freed.
 #include <gtest/gtest.h>
 
-#include <string>
 #include <thread>
 
 #include "api/heap.hpp"
+#include "support/collectors.hpp"
 #include "support/heaps.hpp"
 
 namespace tenure::test {
@@ -44,22 +44,18 @@ class Rival final : public EventSink {
   unsigned wins_left_;
 };
 
-class Shortages : public testing::TestWithParam<const char*> {};
+TENURE_COLLECTOR_SUITE(Shortages);
 
 TEST_P(Shortages, AThreadThatLosesFreedMemoryToGarbageCollectsAgain) {
   for (unsigned wins = 1; wins < gc::most_last_resorts; ++wins) {
     SCOPED_TRACE(wins);
     Rival rival{wins};
-    ExactHeap heap{std::string{"--heap=16m --concurrent-workers=0 --collector="} + GetParam()};
+    ExactHeap heap{options("--heap=16m --concurrent-workers=0")};
     rival.join(heap);
     heap.visit([] { EXPECT_NO_THROW(make_array<char>(array_bytes)); });
     EXPECT_EQ(rival.wins_left(), 0);
   }
 }
-
-INSTANTIATE_TEST_SUITE_P(, Shortages,
-                         testing::Values("serial", "parallel", "regional", "concurrent"),
-                         [](const auto& collector) { return collector.param; });
 
 }  // namespace
 }  // namespace tenure::test
