@@ -4,10 +4,23 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <new>
 
 namespace tenure::gc {
 namespace {
+
+// A stack word often has the upper half of an old pointer, and a small int in its lower half. It
+// then points near a multiple of 4 GiB, and would keep alive whatever object lay there.
+constexpr std::size_t boundary_spacing = 4 * GiB;
+constexpr std::size_t boundary_margin = 64 * MiB;
+constexpr std::size_t most_kept_clear = 3 * GiB;
+
+// The first address from `start` on where `bytes` keep their margin from every boundary.
+Address clear_of_boundaries(Address start, std::size_t bytes) {
+  const Address boundary = round_up(start - boundary_margin, boundary_spacing);
+  return start + bytes + boundary_margin <= boundary ? start : boundary + boundary_margin;
+}
 
 Range map(std::size_t bytes, int protection) {
   void* start =
@@ -29,9 +42,13 @@ Mapping::Mapping(std::size_t bytes)
 }
 
 Mapping Mapping::reserve(std::size_t bytes) {
-  const Range padded = map(bytes + huge_page_bytes, PROT_NONE);
+  const std::size_t kept_clear = std::min(bytes, most_kept_clear);
+  // Under a limit, the slack could cost the heap its addresses.
+  const std::size_t slack = address_space_limit() ? 0 : kept_clear + 2 * boundary_margin;
+  const Range padded = map(bytes + slack + huge_page_bytes, PROT_NONE);
+  const Address first = round_up(padded.begin, huge_page_bytes);
   Mapping mapping;
-  mapping.range_ = Range::sized(round_up(padded.begin, huge_page_bytes), bytes);
+  mapping.range_ = Range::sized(slack == 0 ? first : clear_of_boundaries(first, kept_clear), bytes);
   unmap({padded.begin, mapping.range_.begin});
   unmap({mapping.range_.end, padded.end});
   return mapping;

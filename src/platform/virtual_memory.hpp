@@ -17,7 +17,8 @@ class Mapping {
   Mapping() = default;
   /// Readable and writable at once. Throws std::bad_alloc.
   explicit Mapping(std::size_t bytes);
-  /// Aligned to a huge page, and inaccessible until make_accessible(). Throws std::bad_alloc.
+  /// Aligned to a huge page, and inaccessible until make_accessible(). Its first 3 GiB lie clear of
+  /// any multiple of 4 GiB, unless the address space is limited. Throws std::bad_alloc.
   [[nodiscard]] static Mapping reserve(std::size_t bytes);
 
   Mapping(Mapping&& other) noexcept : range_{std::exchange(other.range_, {})} {}

@@ -1,4 +1,4 @@
-// Properties of the page allocator, the area rule and packed lists.
+// Properties of the reservation, the page allocator, the area rule and packed lists.
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
@@ -66,6 +66,23 @@ class AllocatorUser {
   std::vector<Range> taken_;
   std::size_t taken_bytes_ = 0;
 };
+
+// Side by side, these would pass several multiples of 4 GiB wherever the first one lay.
+TEST(Reservation, IsMissedByAPointerWhoseLowerHalfBecameASmallNumber) {
+  for (const std::size_t bytes : {128 * MiB, 1 * GiB, 3 * GiB}) {
+    std::vector<Mapping> reservations;
+    while (reservations.size() * bytes < 12 * GiB) {
+      const Range range = reservations.emplace_back(Mapping::reserve(bytes)).range();
+      ASSERT_EQ(range.size(), bytes);
+      for (const Address pointer : {range.begin, range.end - 1}) {
+        for (const int number : {0, 1, -1, 50'000'000, -50'000'000}) {
+          const Address word = pointer >> 32 << 32 | static_cast<std::uint32_t>(number);
+          ASSERT_FALSE(range.contains(word)) << std::hex << word << " from " << range.begin;
+        }
+      }
+    }
+  }
+}
 
 TEST(PageAllocator, NeverSharesOrLosesMemoryAndKeepsToItsLimit) {
   EXPECT_TRUE(rc::check([] {
