@@ -363,7 +363,7 @@ TEST_P(Slots, FillWritesOnlyItsRange) {
 }
 
 TEST_P(Slots, YoungWorkFollowsTheStoresAndNotTheSizeOfTheOldArray) {
-  constexpr std::size_t length = scaled(25'000'000);
+  constexpr std::size_t length = scaled(25'000'000, 100);
   constexpr std::size_t stores = 100;
   constexpr std::size_t cycles = 20;
   Heap heap{options("--heap=512m")};

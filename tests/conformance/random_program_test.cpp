@@ -27,7 +27,8 @@ TEST_P(RandomProgram, OnManyThreadsInAGrowingHeap) {
   play(2, 8, 300'000, "--min-heap=2m --max-heap=16m");
 }
 
-TEST_P(RandomProgram, InTheSmallestHeap) { play(3, 2, 100'000, "--heap=2m --poison"); }
+// Scaled twice, as this heap collects far more often per step than the others.
+TEST_P(RandomProgram, InTheSmallestHeap) { play(3, 2, scaled(100'000, 4), "--heap=2m --poison"); }
 
 TEST_P(RandomProgram, UnderTheCheckingModes) {
   play(4, 3, 40'000, "--heap=6m --verify --poison --collect-every=2000");

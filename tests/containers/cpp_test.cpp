@@ -309,11 +309,11 @@ TEST_P(InternTables, GiveOneObjectForAKeyForAsLongAsItIsHeld) {
 }
 
 TEST_P(InternTables, TakeFarMoreShortLivedKeysThanTheHeapHolds) {
-  const Heap heap{options()};
+  const Heap heap{options("--heap=4m")};
   auto* table = make<InternTable<String>>();
   const String* held = table->intern("held");
   const std::string padding(400, '.');
-  for (int index = 0; index < 100'000; ++index) table->intern(padding + std::to_string(index));
+  for (int index = 0; index < 25'000; ++index) table->intern(padding + std::to_string(index));
   EXPECT_EQ(table->find("held"), held);
 }
 

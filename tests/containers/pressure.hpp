@@ -10,7 +10,7 @@ namespace tenure::test {
 
 inline constexpr std::string_view checked = "--heap=16m --verify --poison";
 /// A prime period, so that collections fall on each of an operation's allocations in turn.
-inline constexpr std::string_view restless = "--heap=16m --verify --poison --collect-every=37";
+inline constexpr std::string_view restless = "--heap=4m --verify --poison --collect-every=37";
 
 [[nodiscard]] inline std::uint64_t live_nodes(Heap& heap) {
   for (const CensusRow& row : heap.census()) {

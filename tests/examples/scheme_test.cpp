@@ -103,7 +103,8 @@ TEST_P(Scheme, RecursionIsLimitedOnlyByTheHeap) {
 TEST_P(Scheme, AnExhaustedHeapIsAnError) {
   for (const char* source :
        {"(let grow ((all '())) (grow (cons all all)))", "(define (dive) (+ 1 (dive))) (dive)"}) {
-    EXPECT_CONTAINS(run_source(source, options()), "[1] tenure-scheme: error: out of memory");
+    EXPECT_CONTAINS(run_source(source, options("--heap=4m")),
+                    "[1] tenure-scheme: error: out of memory");
   }
 }
 

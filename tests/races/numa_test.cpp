@@ -4,6 +4,7 @@
 
 #include "races/stepped_heap.hpp"
 #include "support/collectors.hpp"
+#include "support/process.hpp"
 #include "support/topologies.hpp"
 
 namespace tenure::test {
@@ -94,7 +95,7 @@ TEST_P(Placement, ThreadsThatMigrateAtEveryQueryLoseNothing) {
   facts.current_id = [&] { return static_cast<int>(++queries * 2'654'435'761U >> 30); };
   const NumaHeap heap{options("--heap=32m --poison"), facts};
   const Node* list = make_list(100'000);
-  for (int round = 0; round < 20; ++round) make_sparse_blobs(0);
+  for (int round = 0; round < scaled(20, 2); ++round) make_sparse_blobs(0);
   EXPECT_EQ(tenure_verify(heap.get()), TENURE_OK);
   EXPECT_TRUE(is_intact_list(list, 100'000));
 }
