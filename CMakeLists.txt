@@ -20,6 +20,8 @@ set(CMAKE_C_STANDARD 11)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several times faster" ON)
+elseif(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON) # Not in the cache, which would reach the parent project's targets.
 endif()
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${TENURE_WARNINGS_AS_ERRORS}>:-Werror>)
 

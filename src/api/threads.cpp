@@ -61,9 +61,9 @@ void tenure_mutex_unlock(tenure_mutex* mutex) {
 tenure_fiber* tenure_fiber_create(void* lowest, std::size_t bytes) {
   return guarded([&] {
     require(lowest != nullptr && bytes != 0, "a fiber needs a stack");
-    const Range memory = Range::sized(address_of(lowest), bytes);
+    const Range stack = Range::sized(address_of(lowest), bytes);
     auto fiber = std::make_unique<tenure_fiber>(
-        tenure_fiber{CallStack{memory}, running_mutator().runtime().roots()});
+        tenure_fiber{CallStack{stack}, running_mutator().runtime().roots()});
     fiber->roots.add_fiber(fiber->stack);
     return fiber.release();
   });

@@ -8,6 +8,7 @@
 
 namespace tenure::tool {
 namespace {
+namespace cache {
 
 constexpr std::uint32_t threads = 4;
 constexpr std::uint32_t list_length = 8;
@@ -38,22 +39,24 @@ std::int64_t serve(Table& table, Random random, std::uint32_t requests, Progress
   return sum;
 }
 
+}  // namespace cache
 }  // namespace
 
 Outcome run_cache(Heap& heap, std::uint32_t scale, Progress& progress) {
+  using cache::Cell;
   const std::uint32_t slots = 250'000 * scale;
   const std::uint32_t requests = 4'000'000 * scale;
-  const Root<Table> table = make_array<Ref<Cell>>(slots);
+  const Root<cache::Table> table = make_array<Ref<Cell>>(slots);
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
     Cell* list = nullptr;
-    for (std::uint32_t i = 0; i < list_length; ++i) list = make<Cell>(list, slot + i);
+    for (std::uint32_t i = 0; i < cache::list_length; ++i) list = make<Cell>(list, slot + i);
     (*table)[slot] = list;
   }
   std::atomic<std::int64_t> sum = 0;
   Crew crew{heap};
-  for (std::uint32_t thread = 0; thread < threads; ++thread) {
+  for (std::uint32_t thread = 0; thread < cache::threads; ++thread) {
     crew.start([&, thread] {
-      sum += serve(*table, Random{thread}, requests, thread == 0 ? &progress : nullptr);
+      sum += cache::serve(*table, Random{thread}, requests, thread == 0 ? &progress : nullptr);
     });
   }
   crew.join();

@@ -7,9 +7,10 @@
 #include "explain/hotspot.hpp"
 
 namespace tenure::tool {
-namespace {
 
 using Json = nlohmann::ordered_json;
+
+namespace {
 
 std::string section(std::string_view title, const std::vector<Finding>& rows,
                     std::string_view name_prefix = "") {

@@ -9,7 +9,7 @@ namespace tenure::tool {
 namespace {
 
 // Constants may refer to each other in a ring.
-constexpr int max_depth = 5;
+constexpr int max_shown_depth = 5;
 
 /// Every step adds text or goes deeper, and both are limited, so the work is too.
 class Description {
@@ -26,7 +26,7 @@ class Description {
       text_ += fmt::to_string(*real);
     } else if (!value.is_array() && value.type().kind != Kind::structure) {
       text_ += value.string(limit_ - text_.size());
-    } else if (depth_ == max_depth) {
+    } else if (depth_ == max_shown_depth) {
       text_ += "...";
     } else {
       ++depth_;

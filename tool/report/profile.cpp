@@ -13,9 +13,9 @@
 namespace tenure::tool {
 namespace {
 
-constexpr std::size_t max_name_bytes = 200;
+constexpr std::size_t max_label_bytes = 200;
 
-std::string text(const Value& value) { return describe(value, max_name_bytes); }
+std::string text(const Value& value) { return describe(value, max_label_bytes); }
 
 /// No amount is negative; a JVM writes -1 for one that it does not know.
 std::optional<double> known_amount(const Value& value) {
