@@ -13,6 +13,7 @@
 #include "collectors/concurrent/concurrent.hpp"
 #include "collectors/generational/generational.hpp"
 #include "collectors/regional/regional.hpp"
+#include "platform/stack.hpp"
 #include "runtime/attachment.hpp"
 
 using namespace tenure;
@@ -48,8 +49,14 @@ std::unique_ptr<tenure_heap> construct(const Plan& plan, const Topology& topolog
                   limit ? "; the address-space limit (ulimit -v) is " + format_size(*limit) : "")};
 }
 
-tenure_status collect(tenure_heap* heap, Effort effort) {
+[[gnu::noinline]] tenure_status await_collection(tenure_heap* heap, Effort effort) {
   return guarded([&] { blocking([&] { heap->collector().collect(effort, cause::requested); }); });
+}
+
+// The frames that wait are scanned, and their padding would show what earlier calls left there.
+tenure_status collect(tenure_heap* heap, Effort effort) {
+  wipe_returned_frames();
+  return await_collection(heap, effort);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <array>
+#include <cstring>
 #include <new>
 
 #include "base/report.hpp"
@@ -49,6 +51,12 @@ void CallStack::scan(RangeVisitor visit) const {
   for (Address at = used.begin; at + word_bytes <= used.end; at += word_bytes) {
     visit(sanitizer::fake_frame_at(fake_stack_, peek(at)));
   }
+}
+
+// A sanitizer would pad the array, or move it off the stack.
+[[gnu::noinline, gnu::no_sanitize_address]] void wipe_returned_frames() {
+  std::array<std::byte, 2 * KiB> frames;
+  explicit_bzero(&frames, sizeof frames);
 }
 
 }  // namespace tenure::gc

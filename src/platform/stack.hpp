@@ -30,6 +30,9 @@ class CallStack {
   void* fake_stack_ = nullptr;
 };
 
+/// Zeroes the 2 KiB of stack below the caller's frame.
+void wipe_returned_frames();
+
 /// Reads a word that may belong to a running thread, or that a sanitizer may have fenced off.
 [[nodiscard, gnu::no_sanitize_address, gnu::no_sanitize_thread]] inline Address peek(Address at) {
   return *pointer_at<const volatile Address>(at);
