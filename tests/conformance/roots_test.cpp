@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -179,6 +180,26 @@ TEST_P(Roots, AStaleWordDoesNotReviveADeadObject) {
   heap.verify();
   EXPECT_TRUE(
       heap.visit([&] { return is_intact_list(before, 20'000) && is_intact_list(after, 20'000); }));
+}
+
+/// The first nodes lie nearest to the caller's frame. The last may linger in registers.
+[[gnu::noinline, gnu::no_sanitize_address]] void fill_a_frame_with_nodes(
+    std::vector<Root<Weak<Node>>>& weaks) {
+  std::array<Node* volatile, 512> frame;
+  for (auto word = frame.rbegin(); word != frame.rend(); ++word) {
+    *word = make<Node>();
+    weaks.emplace_back(make_weak(*word));
+  }
+}
+
+TEST_P(Roots, ARequestedCollectionIgnoresWhatReturnedCallsLeftOnTheStack) {
+  Heap heap{options()};
+  make_garbage(64 * kib);  // The heap's own frames may hold the address of its start.
+  std::vector<Root<Weak<Node>>> weaks;
+  fill_a_frame_with_nodes(weaks);
+  heap.collect();
+  weaks.resize(256);
+  EXPECT_EQ(std::ranges::count(weaks, nullptr, &Weak<Node>::get), 256);
 }
 
 TEST_P(Roots, TheSpaceAroundPinsIsReused) {
