@@ -185,6 +185,7 @@ TEST_P(Roots, AStaleWordDoesNotReviveADeadObject) {
 /// The first nodes lie nearest to the caller's frame. The last may linger in registers.
 [[gnu::noinline, gnu::no_sanitize_address]] void fill_a_frame_with_nodes(
     std::vector<Root<Weak<Node>>>& weaks) {
+  make_garbage(64 * kib);  // The library's own frames may hold the address of the heap's start.
   std::array<Node* volatile, 512> frame;
   for (auto word = frame.rbegin(); word != frame.rend(); ++word) {
     *word = make<Node>();
@@ -194,7 +195,6 @@ TEST_P(Roots, AStaleWordDoesNotReviveADeadObject) {
 
 TEST_P(Roots, ARequestedCollectionIgnoresWhatReturnedCallsLeftOnTheStack) {
   Heap heap{options()};
-  make_garbage(64 * kib);  // The heap's own frames may hold the address of its start.
   std::vector<Root<Weak<Node>>> weaks;
   fill_a_frame_with_nodes(weaks);
   heap.collect();
