@@ -1,5 +1,9 @@
 #include "platform/zeroing.hpp"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include <cstdint>
 #include <cstring>
 
@@ -29,8 +33,26 @@ void zero_portably(Range lines, std::size_t ahead) { zero_lines(lines, ahead); }
   zero_lines(lines, ahead);
 }
 
+// The C library fills a range of this size with one string instruction.
+void zero_with_memset(Range lines, std::size_t ahead) {
+  std::memset(pointer_at(lines.begin), 0, lines.size());
+  for (Address line = lines.begin; line < lines.end; line += cache_line_bytes) {
+    __builtin_prefetch(pointer_at(line + ahead), 0, 2);  // Into the second-level cache.
+  }
+}
+
+// Intel's CPUs from Ice Lake on. AMD's have the same flag, but are faster with vector stores.
+bool has_fast_string_instructions() {
+  constexpr unsigned fast_short_rep_mov = 1U << 4;
+  unsigned unused = 0;
+  unsigned flags = 0;
+  return __builtin_cpu_is("intel") && __get_cpuid_count(7, 0, &unused, &unused, &unused, &flags) &&
+         (flags & fast_short_rep_mov) != 0;
+}
+
 Zeroer choose_zeroer() {
   __builtin_cpu_init();
+  if (has_fast_string_instructions()) return {"memset", &zero_with_memset};
   if (__builtin_cpu_supports("avx2")) return {"AVX2", &zero_with_avx2};
   return {"SSE2", &zero_portably};
 }
