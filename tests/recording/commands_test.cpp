@@ -16,7 +16,10 @@ TEST_F(Commands, TheYardstickWorkloadsGiveTheirChecksums) {
   for (const auto& [workload, collector, checksum] :
        {Case{"trees", "serial", 168750831}, Case{"ring", "concurrent", 622297952},
         Case{"graph", "regional", 165990182640534}, Case{"map", "parallel", 383638416072086},
-        Case{"cache", "parallel", 15998933142376}}) {
+        Case{"cache", "parallel", 15998933142376}, Case{"splay", "parallel", 260286699861832},
+        Case{"trie", "concurrent", 11626074}, Case{"weak", "regional", 3000000},
+        Case{"script", "serial", 2620000000}, Case{"text", "concurrent", 46022153752},
+        Case{"index", "regional", 179064974}}) {
     const Outcome outcome = run({TENURE_COMMAND, "bench", workload, "--collector", collector,
                                  "--max-heap", "768m", "--json"});
     EXPECT_EQ(nlohmann::json::parse(outcome.out).at("checksum"), checksum) << workload;

@@ -18,5 +18,11 @@ Outcome run_ring(Heap& heap, std::uint32_t scale, Progress& progress);
 Outcome run_graph(Heap& heap, std::uint32_t scale, Progress& progress);
 Outcome run_map(Heap& heap, std::uint32_t scale, Progress& progress);
 Outcome run_cache(Heap& heap, std::uint32_t scale, Progress& progress);
+Outcome run_splay(Heap& heap, std::uint32_t scale, Progress& progress);
+Outcome run_trie(Heap& heap, std::uint32_t scale, Progress& progress);
+Outcome run_weak(Heap& heap, std::uint32_t scale, Progress& progress);
+Outcome run_script(Heap& heap, std::uint32_t scale, Progress& progress);
+Outcome run_text(Heap& heap, std::uint32_t scale, Progress& progress);
+Outcome run_index(Heap& heap, std::uint32_t scale, Progress& progress);
 
 }  // namespace tenure::tool

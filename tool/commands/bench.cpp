@@ -134,6 +134,12 @@ void add_bench(CLI::App& app) {
   add_yardstick(bench, "graph", "Barriers: random old-to-young stores", run_graph);
   add_yardstick(bench, "map", "Loads and locality: a persistent search tree", run_map);
   add_yardstick(bench, "cache", "Sharing: four threads on one table of lists", run_cache);
+  add_yardstick(bench, "splay", "Mid-lived data: a splay tree that keeps changing", run_splay);
+  add_yardstick(bench, "trie", "Copying slots: a persistent 32-way vector", run_trie);
+  add_yardstick(bench, "weak", "Weak references to short-lived objects", run_weak);
+  add_yardstick(bench, "script", "A small heap in which almost nothing lives", run_script);
+  add_yardstick(bench, "text", "Spikes: documents of strings of every size", run_text);
+  add_yardstick(bench, "index", "Relinking: a hash table that evicts the least recent", run_index);
   add_hyperalloc(bench);
   add_locality(bench);
   add_sleepers(bench);
