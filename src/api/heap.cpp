@@ -24,11 +24,11 @@ namespace {
 // Spare addresses let a large object find a contiguous run.
 constexpr std::array address_factors{4.0, 2.0, 1.0};
 
-std::unique_ptr<Collector> make_collector(Runtime& runtime) {
-  switch (runtime.plan().collector) {
-    case CollectorKind::regional: return std::make_unique<RegionalCollector>(runtime);
-    case CollectorKind::concurrent: return std::make_unique<ConcurrentCollector>(runtime);
-    default: return std::make_unique<GenerationalCollector>(runtime);
+std::unique_ptr<Collector> make_collector(const CollectorParts& parts) {
+  switch (parts.plan.collector) {
+    case CollectorKind::regional: return std::make_unique<RegionalCollector>(parts);
+    case CollectorKind::concurrent: return std::make_unique<ConcurrentCollector>(parts);
+    default: return std::make_unique<GenerationalCollector>(parts);
   }
 }
 
@@ -50,7 +50,7 @@ std::unique_ptr<tenure_heap> construct(const Plan& plan, const Topology& topolog
 }
 
 [[gnu::noinline]] tenure_status await_collection(tenure_heap* heap, Effort effort) {
-  return guarded([&] { blocking([&] { heap->collector().collect(effort, cause::requested); }); });
+  return guarded([&] { blocking([&] { heap->admission().collect(effort); }); });
 }
 
 // The frames that wait are scanned, and their padding would show what earlier calls left there.
@@ -63,7 +63,7 @@ tenure_status collect(tenure_heap* heap, Effort effort) {
 
 tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double address_factor)
     : Runtime{plan, topology, address_factor}, recorder{plan, TENURE_VERSION} {
-  set_collector(make_collector(*this));
+  set_collector(make_collector(collector_parts()));
 }
 
 tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
@@ -117,7 +117,10 @@ tenure_status tenure_adjust_external_bytes(std::ptrdiff_t change) {
     // A destructor may give its memory back from inside blocking().
     Runtime* runtime = current_runtime();
     if (runtime == nullptr) throw_not_attached();
-    runtime->adjust_external_bytes(change);
+    Admission& admission = runtime->admission();
+    if (const std::optional<Rung> rung = admission.adjust_external_bytes(change)) {
+      blocking([&] { admission.reclaim_external(*rung); });
+    }
   });
 }
 

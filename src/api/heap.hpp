@@ -7,6 +7,7 @@
 #include "runtime/runtime.hpp"
 #include "telemetry/flight/flight_recorder.hpp"
 #include "telemetry/log.hpp"
+#include "tracing/heap_walk.hpp"
 
 /// A runtime, with its collector and the sinks for its events.
 struct tenure_heap : tenure::gc::Runtime {
@@ -16,6 +17,8 @@ struct tenure_heap : tenure::gc::Runtime {
 
   tenure_heap(const tenure::Plan& plan, const tenure::gc::Topology& topology,
               double address_factor);
+
+  [[nodiscard]] tenure::gc::HeapView view() { return {heap(), roots(), collector()}; }
 
   std::optional<tenure::LogSink> log;
   tenure::FlightRecorder recorder;

@@ -15,14 +15,14 @@ using namespace tenure::gc;
 
 std::vector<CensusRow> detail::census(tenure_heap* heap) {
   std::vector<CensusRow> rows;
-  heap->inspect([&](const WorldStopped& stopped) { rows = take_census(*heap, stopped); });
+  heap->inspect([&](const WorldStopped& stopped) { rows = take_census(heap->view(), stopped); });
   return rows;
 }
 
 std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {
   std::vector<PathStep> path;
   heap->inspect([&](const WorldStopped& stopped) {
-    path = find_path(*heap, stopped, Object::with_payload(object));
+    path = find_path(heap->view(), stopped, Object::with_payload(object));
   });
   tenure_keep_alive(object);
   return path;
@@ -59,7 +59,7 @@ tenure_status tenure_path_to(tenure_heap* heap, const void* object,
 tenure_status tenure_verify(tenure_heap* heap) {
   return guarded([&] {
     std::optional<std::string> fault;
-    heap->inspect([&](const WorldStopped& stopped) { fault = find_fault(*heap, stopped); });
+    heap->inspect([&](const WorldStopped& stopped) { fault = find_fault(heap->view(), stopped); });
     if (fault) throw Failure{TENURE_INVALID_ARGUMENT, *fault};
   });
 }

@@ -69,6 +69,11 @@ void tenure_ephemeron_set_value(tenure_ephemeron* ephemeron, tenure_value value)
     tenure_store_value(as_slot(ephemeron_at(ephemeron).value()), value);
 }
 
+tenure_detail_collections tenure_detail_count_collections() {
+  const Mutator* mutator = Mutator::running();
+  return mutator != nullptr ? mutator->runtime().collections() : tenure_detail_collections{};
+}
+
 tenure_status tenure_add_finalizer(void* object, tenure_finalizer finalizer, void* context) {
   return guarded([&] {
     require(finalizer != nullptr, "a finalizer cannot be null");
@@ -81,13 +86,13 @@ std::size_t tenure_run_finalizers(tenure_heap* heap) {
   if (heap->finalizers().due_count() == 0) return 0;
   return guarded([&] {
     const Attached attached{*heap};
-    return heap->run_finalizers();
+    return heap->finalizer_runner().run_due();
   });
 }
 
 tenure_status tenure_start_finalizer_thread(tenure_heap* heap) {
   return guarded([&] {
-    if (!heap->start_finalizer_thread())
+    if (!heap->finalizer_runner().start_thread())
       throw Failure{TENURE_SYSTEM_ERROR, "cannot start the finalizer thread"};
   });
 }

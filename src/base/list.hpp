@@ -53,4 +53,15 @@ bool if_memory_allows(Step step) {
   }
 }
 
+/// Has a vector or a hash table give back its room, once it uses little of it.
+template <class Table>
+void shrink_if_sparse(Table& table) {
+  const std::size_t ample = 8 * table.size() + 256;
+  if constexpr (requires { table.capacity(); }) {
+    if (table.capacity() > ample) table.shrink_to_fit();
+  } else if (table.bucket_count() > ample) {
+    if_memory_allows([&] { table.rehash(0); });
+  }
+}
+
 }  // namespace tenure

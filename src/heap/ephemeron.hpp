@@ -7,7 +7,7 @@
 namespace tenure::gc {
 
 /// The object behind an ephemeron, and behind a weak reference, which is one with no value. Its
-/// slots are ordinary ones to everything but the marker of an old or full collection.
+/// slots are ordinary ones to everything but a trace that scans the object itself.
 class EphemeronObject {
  public:
   explicit EphemeronObject(Object object = {}) : object_{object} {}
@@ -26,7 +26,7 @@ class EphemeronObject {
   [[nodiscard]] Slot key() const { return Slot{object_.payload() + key_offset}; }
   [[nodiscard]] Slot value() const { return Slot{object_.payload() + value_offset}; }
 
-  /// The marker's own, so that its lists need no memory.
+  /// A trace's own, so that its lists need no memory.
   [[nodiscard]] EphemeronObject& link() const {
     return *pointer_at<EphemeronObject>(object_.payload() + link_offset);
   }

@@ -43,7 +43,9 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
                                                                   : try_outside(attempt);
     if (object) [[likely]]
       return object;
-    if (!make_room(shortage)) fail_to_allocate(type, *bytes);
+    bool may_retry = false;
+    blocking([&] { may_retry = runtime_.admission().make_room(shortage); });
+    if (!may_retry) fail_to_allocate(type, *bytes);
   }
 }
 
@@ -127,18 +129,6 @@ void Allocator::count_outside(const Attempt& attempt) {
   outside_allocations_.fetch_add(1, std::memory_order_relaxed);
   outside_bytes_.fetch_add(bytes, std::memory_order_relaxed);
   runtime_.events().on_allocation({attempt.type.name, bytes, 0, bytes});
-}
-
-bool Allocator::make_room(Shortage& shortage) {
-  bool may_retry = false;
-  blocking([&] {
-    may_retry = runtime_.collector().make_room(shortage);
-    if (!may_retry && runtime_.wait_for_finalizer_thread()) {
-      shortage = {{shortage.request.space, shortage.request.bytes}};
-      may_retry = true;
-    }
-  });
-  return may_retry;
 }
 
 void Allocator::collect_if_forced() {

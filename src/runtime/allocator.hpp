@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "heap/object.hpp"
-#include "runtime/collector.hpp"
 #include "runtime/mutator.hpp"
 #include "telemetry/events.hpp"
 
@@ -32,7 +31,6 @@ class Allocator {
   [[nodiscard]] Object try_outside(Attempt& attempt);
   [[nodiscard]] Object try_large(Attempt& attempt);
   void count_outside(const Attempt& attempt);
-  [[nodiscard]] bool make_room(Shortage& shortage);
   void collect_if_forced();
   [[noreturn]] void fail_to_allocate(const Type& type, std::size_t bytes) const;
 

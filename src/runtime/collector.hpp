@@ -1,13 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 
 #include "base/function_ref.hpp"
 #include "heap/slot.hpp"
-#include "heap/spaces.hpp"
 
 namespace tenure::gc {
 
@@ -20,7 +18,7 @@ constexpr std::string_view forced = "Collect Every";
 constexpr std::string_view idle = "Idle";
 }  // namespace cause
 
-/// A collection that someone asked for.
+/// A collection that the program asked for.
 enum class Effort {
   young,
   full,
@@ -30,21 +28,22 @@ enum class Effort {
 /// Of the collections that `--collect-every` forces, one in this many covers the old generation.
 constexpr std::uint64_t provocations_per_full = 8;
 
-/// A thread may lose the memory that was freed for it to others, but it does not try for ever.
-constexpr unsigned most_last_resorts = 8;
+/// How hard a collector tries for a thread that needs memory.
+enum class Rung {
+  young,
+  old,       ///< By the collector's usual way with the old generation.
+  thorough,  ///< Whatever the pause, leaving as few pages as it can.
+};
 
-/// A request that keeps failing, and how far the collector has gone for it.
-struct Shortage {
-  Request request;
-  unsigned efforts = 0;  ///< Short of a last resort.
-  unsigned last_resorts = 0;
-  std::uint64_t first_cycle = 0;  ///< The first to begin after the shortage did.
-  /// What threads had taken from the heap when the collector last did all that it could.
-  std::optional<std::size_t> taken_at_last_try{};
-  std::uint64_t cycles_at_last_try = 0;  ///< Those that had ended.
+/// What a thread waits for.
+struct Need {
+  std::string_view why;
+  FunctionRef<bool()> is_met;
+};
 
-  /// Returns false if none is left.
-  [[nodiscard]] bool spend_last_resort() { return ++last_resorts <= most_last_resorts; }
+struct Reclaimed {
+  Rung rung;                 ///< Higher than was asked for, if such a collection was due anyway.
+  bool has_stalled = false;  ///< It waited for work that is otherwise done beside the program.
 };
 
 /// What the runtime needs from a collector.
@@ -54,8 +53,11 @@ class Collector {
 
   // These wait, so their callers are not running mutators.
 
-  /// Returns true to have the request tried again, or false if the heap is exhausted.
-  [[nodiscard]] virtual bool make_room(Shortage& shortage) = 0;
+  /// Returns once the need is met, or else after a collection at this rung that began after the
+  /// call.
+  [[nodiscard]] virtual Reclaimed reclaim(Rung rung, const Need& need) = 0;
+  /// The program has taken another step of its allowance.
+  virtual void keep_pace() {}
   /// Returns after a collection that began after the call.
   virtual void collect(Effort effort, std::string_view why) = 0;
   /// The step that `--collect-every` forces. It does not wait for concurrent work.
@@ -63,7 +65,6 @@ class Collector {
   /// Finishes any collection that is under way, then runs `body` before another can start.
   virtual void when_idle(FunctionRef<void()> body) = 0;
 
-  [[nodiscard]] virtual std::size_t capacity_bytes() const = 0;
   /// Ends its own threads, once no collection is under way and none can be asked for.
   virtual void stop_threads() {}
   /// In the child of a fork made inside when_idle(): forgets the other threads.

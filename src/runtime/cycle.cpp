@@ -19,9 +19,9 @@ void run_to_the_end(FunctionRef<void()> phase) {
 
 }  // namespace
 
-Cycle::Cycle(Runtime& runtime, Scope scope, std::string_view name, std::string_view why)
-    : runtime_{runtime} {
-  event_.id = runtime.next_collection_id();
+Cycle::Cycle(Journal& journal, Scope scope, std::string_view name, std::string_view why)
+    : journal_{journal} {
+  event_.id = journal.collections_begun++;
   event_.scope = scope;
   event_.name = name;
   event_.cause = why;
@@ -30,12 +30,12 @@ Cycle::Cycle(Runtime& runtime, Scope scope, std::string_view name, std::string_v
 }
 
 HeapUsage Cycle::usage() const {
-  return {runtime_.heap().used_bytes(), runtime_.heap().committed_bytes(),
-          runtime_.collector().capacity_bytes()};
+  return {journal_.heap.used_bytes(), journal_.heap.committed_bytes(),
+          journal_.allowance.capacity()};
 }
 
 void Cycle::measure_cpu(FunctionRef<void()> body) {
-  const auto now = [&] { return runtime_.workers().time() += thread_time(); };
+  const auto now = [&] { return journal_.workers.time() += thread_time(); };
   const ThreadTime before = now();
   body();
   const ThreadTime spent = now() - before;
@@ -47,7 +47,7 @@ void Cycle::pause(std::string_view phase, FunctionRef<void(const WorldStopped&)>
                   std::optional<Instant> waiting_since) {
   PauseTimes times;
   measure_cpu([&] {
-    const WorldStopped stopped{runtime_.world(), times};
+    const WorldStopped stopped{journal_.world, times};
     run_to_the_end([&] { body(stopped); });
     event_.after = usage();
   });
@@ -67,9 +67,9 @@ void Cycle::concurrently(std::string_view phase, FunctionRef<void()> body) {
 
 void Cycle::finish() {
   event_.end = Clock::now();
-  event_.after.committed_bytes = runtime_.heap().committed_bytes();
-  event_.after.capacity_bytes = runtime_.collector().capacity_bytes();
-  runtime_.announce(event_);
+  event_.after.committed_bytes = journal_.heap.committed_bytes();
+  event_.after.capacity_bytes = journal_.allowance.capacity();
+  journal_.announce(event_);
 }
 
 }  // namespace tenure::gc

@@ -1,17 +1,31 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
-#include "runtime/runtime.hpp"
+#include "runtime/admission/allowance.hpp"
+#include "runtime/workers.hpp"
+#include "runtime/world.hpp"
 #include "telemetry/events.hpp"
 
 namespace tenure::gc {
 
+/// What a heap's collections are timed, measured and numbered with. They take turns to use it.
+struct Journal {
+  World& world;
+  const Workers& workers;
+  const PageHeap& heap;
+  const Allowance& allowance;
+  std::function<void(CollectionEvent&)> announce;
+  std::uint64_t collections_begun = 0;
+};
+
 /// One collection. Its phases run through here, so that no pause and no CPU time goes unreported.
 class Cycle {
  public:
-  Cycle(Runtime& runtime, Scope scope, std::string_view name, std::string_view why);
+  Cycle(Journal& journal, Scope scope, std::string_view name, std::string_view why);
 
   /// Stops the world for `body`. `waiting_since` is for a mutator that was held up before it could
   /// even ask.
@@ -28,7 +42,7 @@ class Cycle {
   [[nodiscard]] HeapUsage usage() const;
   void measure_cpu(FunctionRef<void()> body);
 
-  Runtime& runtime_;
+  Journal& journal_;
   CollectionEvent event_;
 };
 

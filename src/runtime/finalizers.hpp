@@ -7,16 +7,14 @@
 
 #include <tenure/c/objects.h>
 
+#include "base/function_ref.hpp"
 #include "base/list.hpp"
 #include "heap/page_heap.hpp"
-#include "platform/threads.hpp"
 
 namespace tenure::gc {
 
-/// The objects that have finalizers, and the queue of those whose finalizers are due.
-///
-/// A collection takes the lists that it covers, sets the dead aside, traces from them, and only
-/// then makes them due. The queue is a root.
+/// The objects that have finalizers, and the queue of those whose finalizers are due. The queue is
+/// a root.
 class Finalizers {
  public:
   struct Entry {
@@ -29,19 +27,29 @@ class Finalizers {
   /// A deque, because it grows and shrinks in small steps.
   using Entries = Deque<Entry>;
 
+  /// What a review needs from a collection that has traced all else.
+  struct Tracer {
+    /// Called once for each entry. It may update the slot.
+    FunctionRef<bool(Slot)> is_dead;
+    /// Keeps the dead and all that they reach, and returns how many bytes that is.
+    FunctionRef<std::size_t(const Entries&)> revive;
+  };
+
+  explicit Finalizers(const PageHeap& heap) : heap_{heap} {}
+
   // For running mutators.
   void add(const Entry& entry);
   [[nodiscard]] std::optional<Entry> take_due();
   /// For when the heap goes away.
-  void make_all_due();
+  void make_all_due() { make_due(take(Generation::old), 0); }
 
-  // For collections.
+  // For collections, in this order.
 
-  /// The entries that may be young, and with `Generation::old` the rest too.
-  [[nodiscard]] Entries take(Generation oldest);
-  /// Files each entry by the generation that its object is in now.
-  void put_back(Entries entries, const PageHeap& heap);
-  void make_due(Entries entries);
+  /// Of the entries that may be young, and with `Generation::old` the rest too, revives the dead
+  /// and makes them due. The others wait for end_review().
+  void review(Generation oldest, Tracer tracer);
+  /// Once objects have their final places and ages. `update` follows those that moved since.
+  void end_review(FunctionRef<void(Slot)> update = [](Slot) {});
 
   /// Visits the queue's slots. They stay valid only while the world is stopped.
   template <class Visit>
@@ -51,23 +59,22 @@ class Finalizers {
   }
 
   [[nodiscard]] std::size_t due_count() const { return due_count_.load(); }
+  /// An estimate of what only the queue keeps alive.
+  [[nodiscard]] std::size_t due_bytes() const { return due_bytes_.load(std::memory_order_relaxed); }
 
  private:
-  std::mutex mutex_;
-  Entries young_;  // And all that are new.
+  [[nodiscard]] Entries take(Generation oldest);
+  void make_due(Entries entries, std::size_t bytes);
+
+  const PageHeap& heap_;
+  Entries under_review_;  // Collections take turns, which guards it.
+
+  std::mutex mutex_;  // Guards what follows. The counts are also read without it.
+  Entries young_;     // And all that are new.
   Entries old_;
   Entries due_;
   std::atomic<std::size_t> due_count_{0};
+  std::atomic<std::size_t> due_bytes_{0};
 };
-
-/// Moves the entries for which `matches` holds out of `entries`. It is called once for each.
-template <class Matches>
-[[nodiscard]] Finalizers::Entries extract_if(Finalizers::Entries& entries, Matches matches) {
-  Finalizers::Entries extracted;
-  for (std::size_t left = entries.size(); left > 0; --left, entries.pop_front()) {
-    (matches(entries.front().slot()) ? extracted : entries).push_back(entries.front());
-  }
-  return extracted;
-}
 
 }  // namespace tenure::gc

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/runtime.hpp"
+#include "runtime/mutator.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -16,6 +16,7 @@ bool erase_last(Entries& entries, Matches matches) {
   const auto found = std::find_if(entries.rbegin(), entries.rend(), matches);
   if (found == entries.rend()) return false;
   entries.erase(std::prev(found.base()));
+  shrink_if_sparse(entries);
   return true;
 }
 
@@ -80,6 +81,7 @@ void Roots::add_fiber(const CallStack& stack) {
 void Roots::remove_fiber(const CallStack& stack) {
   const std::scoped_lock lock{mutex_};
   fibers_.erase(&stack);
+  shrink_if_sparse(fibers_);
 }
 
 void Roots::pin(Object object) {
@@ -92,40 +94,48 @@ bool Roots::unpin(Object object) {
   const auto found = pin_counts_.find(object.payload());
   if (found == pin_counts_.end()) return false;
   if (--found->second == 0) pin_counts_.erase(found);
+  shrink_if_sparse(pin_counts_);
   return true;
 }
 
-RootScan::RootScan(Runtime& runtime, const WorldStopped& stopped)
-    : runtime_{runtime},
-      roots_{runtime.roots()},
+void PreciseRoots::for_each_run(FunctionRef<void(Range, Kind)> visit) {
+  for (const Range cells : cells_->slots()) visit(cells, Kind::cell);
+  visit(Range::sized(address_of(reported_.data()), reported_.size() * word_bytes), Kind::reported);
+  finalizers_->for_each_due(
+      [&](Slot slot) { visit(Range::sized(slot.address(), word_bytes), Kind::due); });
+}
+
+RootScan::RootScan(Roots& roots, const WorldStopped& stopped)
+    : roots_{roots},
       stopped_{stopped},
-      heap_{runtime.heap().range()},
-      lock_{roots_.mutex_} {
+      heap_{roots.heap_.range()},
+      lock_{roots.mutex_},
+      precise_{roots.cells(), roots.finalizers_} {
   tenure_root_visitor visitor;
   for (const auto& [callback, context] : roots_.callbacks_) callback(&visitor, context);
   const std::uintptr_t colours = stopped.barrier_state().colours.store_good();
   for (const std::span<tenure_value> run : visitor.runs) {
     for (tenure_value& value : run) {
       if (tenure_is_immediate(value) || !heap_.contains(value)) continue;
-      reported_.emplace_back(Object::with_payload(value), colours);
+      precise_.reported_.emplace_back(Object::with_payload(value), colours);
       reported_from_.push_back(&value);
     }
   }
 }
 
 void RootScan::update_reported() const {
-  for (std::size_t index = 0; index < reported_.size(); ++index) {
-    *reported_from_[index] = reported_[index].object().payload();
+  for (std::size_t index = 0; index < reported_from_.size(); ++index) {
+    *reported_from_[index] = reported()[index].object().payload();
   }
 }
 
 void RootScan::find_in_stacks(CandidateSink sink) const {
   const auto search = [&](Range memory) { find_candidates(memory, heap_, sink); };
   const std::span<Mutator* const> mutators = stopped_.mutators();
-  const auto workers = static_cast<unsigned>(std::min<std::size_t>(
-      1 + mutators.size() / stacks_per_worker, runtime_.plan().parallel_workers));
-  runtime_.workers().for_each_index(
-      workers, mutators.size(), [&](std::size_t index) { mutators[index]->scan_stack(search); });
+  const auto workers = static_cast<unsigned>(
+      std::min<std::size_t>(1 + mutators.size() / stacks_per_worker, roots_.scanning_workers_));
+  roots_.workers_.for_each_index(workers, mutators.size(),
+                                 [&](std::size_t index) { mutators[index]->scan_stack(search); });
   for (const CallStack* fiber : roots_.fibers_) fiber->scan(search);
 }
 

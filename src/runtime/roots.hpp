@@ -12,7 +12,9 @@
 #include "base/list.hpp"
 #include "heap/page_heap.hpp"
 #include "platform/stack.hpp"
+#include "runtime/finalizers.hpp"
 #include "runtime/root_cells.hpp"
+#include "runtime/workers.hpp"
 #include "runtime/world.hpp"
 
 /// Collects the runs of values that root callbacks report.
@@ -21,8 +23,6 @@ struct tenure_root_visitor {
 };
 
 namespace tenure::gc {
-
-class Runtime;
 
 /// Receives candidates, some at a time: addresses that a conservative root may stand for.
 using CandidateSink = FunctionRef<void(std::span<const Address>)>;
@@ -36,6 +36,13 @@ void find_candidates(Range memory, Range heap, CandidateSink sink);
 /// What the program has registered as reaching into the heap. Any thread may change it.
 class Roots {
  public:
+  /// Up to `scanning_workers` share the stacks in a pause.
+  Roots(PageHeap& heap, Finalizers& finalizers, Workers& workers, unsigned scanning_workers)
+      : heap_{heap},
+        finalizers_{finalizers},
+        workers_{workers},
+        scanning_workers_{scanning_workers} {}
+
   [[nodiscard]] RootCells& cells() { return *cells_; }
 
   // The removals return false if there was no such entry.
@@ -55,6 +62,10 @@ class Roots {
   friend class RootScan;
   using Callback = std::pair<tenure_root_callback, void*>;
 
+  PageHeap& heap_;
+  Finalizers& finalizers_;
+  Workers& workers_;
+  unsigned scanning_workers_;
   RootCells::Owner cells_ = RootCells::create();
   std::mutex mutex_;
   std::vector<Range> ranges_;
@@ -64,12 +75,35 @@ class Roots {
   std::size_t expected_candidates_ = 0;
 };
 
+/// The roots that are slots, and whose objects may therefore move.
+class PreciseRoots {
+ public:
+  enum class Kind {
+    cell,      ///< These stay valid after a pause, and the program stores to them with the barrier.
+    reported,  ///< A copy of what a root callback reported.
+    due,       ///< In the queue of finalizers. Outside a pause, valid only during the visit.
+  };
+
+  PreciseRoots(const RootCells& cells, Finalizers& finalizers)
+      : cells_{&cells}, finalizers_{&finalizers} {}
+
+  /// Visits every one, in runs of slots.
+  void for_each_run(FunctionRef<void(Range, Kind)> visit);
+
+ private:
+  friend class RootScan;
+
+  const RootCells* cells_;
+  Finalizers* finalizers_;
+  List<StoredRef> reported_;
+};
+
 /// A pause's view of the roots. None can be added or removed while it lives.
 class RootScan {
  public:
   using Search = void (RootScan::*)(CandidateSink) const;
 
-  RootScan(Runtime& runtime, const WorldStopped& stopped);
+  RootScan(Roots& roots, const WorldStopped& stopped);
 
   // Addresses whose objects must stay in place. Several threads may call the sink at once.
   void find_in_stacks(CandidateSink sink) const;
@@ -78,24 +112,24 @@ class RootScan {
   void find_all(CandidateSink sink) const;
   /// What one of those finds.
   [[nodiscard]] List<Address> candidates(Search search = &RootScan::find_all) const;
+  /// The objects that hold those. Every page must be walkable.
+  [[nodiscard]] List<Object> held(Search search = &RootScan::find_all) const {
+    return objects_at(candidates(search), roots_.heap_);
+  }
 
+  [[nodiscard]] PreciseRoots& precise() { return precise_; }
   /// The references that the root callbacks report, copied into slots with the present colours.
-  [[nodiscard]] std::span<StoredRef> reported() { return reported_; }
+  [[nodiscard]] std::span<const StoredRef> reported() const { return precise_.reported_; }
   /// Writes those slots back to where they were reported from.
   void update_reported() const;
 
  private:
-  Runtime& runtime_;
   Roots& roots_;
   const WorldStopped& stopped_;
   Range heap_;
   std::scoped_lock<std::mutex> lock_;
-  List<StoredRef> reported_;
+  PreciseRoots precise_;
   List<tenure_value*> reported_from_;
 };
-
-[[nodiscard]] inline Range slots_of(std::span<const StoredRef> references) {
-  return Range::sized(address_of(references.data()), references.size_bytes());
-}
 
 }  // namespace tenure::gc

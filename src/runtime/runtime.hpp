@@ -5,20 +5,22 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
-#include <mutex>
+
+#include <tenure/c/lifetime.h>
 
 #include "config/plan.hpp"
 #include "heap/page_heap.hpp"
 #include "heap/spaces.hpp"
+#include "runtime/admission/admission.hpp"
 #include "runtime/allocator.hpp"
 #include "runtime/collector.hpp"
-#include "runtime/external_memory.hpp"
+#include "runtime/collector_parts.hpp"
+#include "runtime/finalizer_runner.hpp"
 #include "runtime/finalizers.hpp"
 #include "runtime/mutator.hpp"
 #include "runtime/prefaulter.hpp"
 #include "runtime/race_delay.hpp"
 #include "runtime/roots.hpp"
-#include "runtime/service.hpp"
 #include "runtime/weak_gate.hpp"
 #include "runtime/workers.hpp"
 #include "runtime/world.hpp"
@@ -36,8 +38,9 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
+  [[nodiscard]] CollectorParts collector_parts();
   /// Once, before any thread attaches.
-  void set_collector(std::unique_ptr<Collector> collector) { collector_ = std::move(collector); }
+  void set_collector(std::unique_ptr<Collector> collector);
   /// Runs the remaining finalizers, detaches this thread, and ends the heap's own threads.
   void shut_down();
 
@@ -51,7 +54,8 @@ class Runtime {
   [[nodiscard]] Roots& roots() { return roots_; }
   [[nodiscard]] Finalizers& finalizers() { return finalizers_; }
   [[nodiscard]] WeakGate& weak_gate() { return weak_gate_; }
-  [[nodiscard]] Workers& workers() { return workers_; }
+  [[nodiscard]] FinalizerRunner& finalizer_runner() { return finalizer_runner_; }
+  [[nodiscard]] Admission& admission() { return admission_; }
   [[nodiscard]] Allocator& allocator() { return allocator_; }
   [[nodiscard]] Prefaulter& prefaulter() { return prefaulter_; }
   [[nodiscard]] Collector& collector() { return *collector_; }
@@ -59,58 +63,40 @@ class Runtime {
   [[nodiscard]] const StatisticsSink& totals() const { return totals_; }
   [[nodiscard]] tenure_statistics statistics() const;
 
-  [[nodiscard]] std::uint64_t next_collection_id() { return collections_begun_++; }
-  /// Completes and emits a collection's event, and wakes whatever waits on collections.
-  void announce(CollectionEvent& event);
-
-  /// This thread has waited since `start` for a concurrent collection to make room.
-  void report_stall(const Request& request, Instant start, Instant end = Clock::now());
+  /// The collections that have ended, and those of them that covered the old generation.
+  [[nodiscard]] tenure_detail_collections collections() const {
+    return {collections_.load(std::memory_order_relaxed),
+            old_collections_.load(std::memory_order_relaxed)};
+  }
 
   /// Runs `body` in a pause between collections, with every page walkable.
   void inspect(FunctionRef<void(const WorldStopped&)> body);
   [[nodiscard]] pid_t fork();
 
-  void adjust_external_bytes(std::ptrdiff_t change);
-
-  /// The caller must be a running mutator.
-  std::size_t run_finalizers();
-  [[nodiscard]] bool start_finalizer_thread();
-  /// Waits while the finalizer thread makes progress, and says whether it ran any finalizer.
-  bool wait_for_finalizer_thread();
-
  private:
-  void serve_finalizers();
-  [[nodiscard]] bool could_shrink() const;
-  void trim_if_idle();
+  /// Completes and emits a collection's event, and wakes whatever waits on collections.
+  void announce(CollectionEvent& event);
 
   const Plan plan_;
   PageHeap heap_;
-  Spaces spaces_;
+  Spaces spaces_{heap_};
+  Allowance allowance_{plan_, heap_, spaces_};
   RaceDelay race_delay_;
   World world_;
-  Roots roots_;
-  Finalizers finalizers_;
-  WeakGate weak_gate_;
   Workers workers_;
+  Finalizers finalizers_{heap_};
+  Roots roots_{heap_, finalizers_, workers_, plan_.parallel_workers};
+  WeakGate weak_gate_;
   Allocator allocator_{*this};
   StatisticsSink totals_;
   EventStream events_;
+  Journal journal_;
+  AreaCounts announced_areas_;  // Collections take turns, which guards it.
+  std::atomic<std::uint32_t> collections_{0};
+  std::atomic<std::uint32_t> old_collections_{0};
   std::unique_ptr<Collector> collector_;
-
-  // Collections take turns, which guards these.
-  std::uint64_t collections_begun_ = 0;
-  AreaCounts announced_areas_;
-
-  mutable std::mutex external_mutex_;
-  ExternalMemory external_;
-
-  std::atomic<std::uint64_t> finalizers_run_{0};
-  Signal finalizer_ran_;
-  Service finalizer_thread_;
-
-  std::size_t taken_at_last_look_ = 0;
-  std::uint64_t idle_periods_ = 0;
-  Service idle_watcher_;
+  FinalizerRunner finalizer_runner_;
+  Admission admission_{plan_, heap_, spaces_, allowance_, finalizer_runner_, events_};
   Prefaulter prefaulter_;
 };
 

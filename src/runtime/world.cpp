@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/list.hpp"
 #include "base/report.hpp"
 #include "runtime/mutator.hpp"
 
@@ -20,6 +21,7 @@ void World::remove(Mutator& mutator) {
   mutator.flush_log();
   mutator.retire_area();
   std::erase(mutators_, &mutator);
+  shrink_if_sparse(mutators_);
   size_.store(mutators_.size());
 }
 

@@ -99,17 +99,20 @@ class Compactor::Planner {
   Deque<Run> runs_;
 };
 
-Compactor::Compactor(Runtime& runtime, Marker& marker)
-    : runtime_{runtime}, heap_{runtime.heap()}, marker_{marker}, blocks_{heap_.range()} {}
+Compactor::Compactor(PageHeap& heap, Spaces& spaces, Workers& workers, Finalizers& finalizers,
+                     Marker& marker)
+    : heap_{heap},
+      spaces_{spaces},
+      workers_{workers},
+      finalizers_{finalizers},
+      marker_{marker},
+      blocks_{heap.range()} {}
 
-WorkCounts Compactor::collect(const WorldStopped& stopped, unsigned workers, bool is_thorough) {
-  RootScan roots{runtime_, stopped};
-  const List<Object> held = objects_at(roots.candidates(), heap_);
+WorkCounts Compactor::collect(RootScan& roots, unsigned workers, bool is_thorough) {
+  const List<Object> held = roots.held();
   const List<Page*> pages = heap_.all_pages();
   marker_.cover(pages);
   mark(roots, held, workers);
-  Finalizers::Entries finalizable = runtime_.finalizers().take(Generation::old);
-  Finalizers::Entries dead = marker_.revive(finalizable, workers);
 
   // Adjusting rebuilds the remembered set.
   heap_.remembered().flip();
@@ -134,28 +137,22 @@ WorkCounts Compactor::collect(const WorldStopped& stopped, unsigned workers, boo
   }
 
   const List<Chain> chains = cut_into_chains(sparse, is_thorough || workers == 1 ? 1 : 2 * workers);
-  runtime_.workers().for_each_index(workers, chains.size(), [&](std::size_t index) {
+  workers_.for_each_index(workers, chains.size(), [&](std::size_t index) {
     Planner{*this, held}.plan(chains[index]);
   });
   std::atomic<std::size_t> copied_bytes{0};
-  runtime_.workers().for_each_index(workers, chains.size() + staying.size(),
-                                    [&](std::size_t index) {
-                                      if (index >= chains.size())
-                                        return adjust_in_place(*staying[index - chains.size()]);
-                                      copied_bytes += slide(chains[index]);
-                                    });
+  workers_.for_each_index(workers, chains.size() + staying.size(), [&](std::size_t index) {
+    if (index >= chains.size()) return adjust_in_place(*staying[index - chains.size()]);
+    copied_bytes += slide(chains[index]);
+  });
 
   const auto adjust = [&](Slot slot) { adjust_root(slot); };
-  for (const Range cells : runtime_.roots().cells().slots()) for_each_slot(cells, adjust);
-  for_each_slot(slots_of(roots.reported()), adjust);
+  roots.precise().for_each_run([&](Range slots, auto) { for_each_slot(slots, adjust); });
   roots.update_reported();
-  runtime_.finalizers().make_due(std::move(dead));
-  runtime_.finalizers().for_each_due(adjust);
-  for (const Finalizers::Entry& entry : finalizable) adjust(entry.slot());
-  runtime_.finalizers().put_back(std::move(finalizable), heap_);
+  finalizers_.end_review(adjust);
 
   for (Page* page : sparse) settle_slid(*page);
-  for (Page* page : staying) runtime_.spaces().open(*page);
+  for (Page* page : staying) spaces_.open(*page);
   remember_held(held, heap_);
   release_memory(blocks_.storage());
   WorkCounts work = marker_.work();
@@ -165,15 +162,10 @@ WorkCounts Compactor::collect(const WorldStopped& stopped, unsigned workers, boo
 
 void Compactor::mark(RootScan& roots, std::span<const Object> held, unsigned workers) {
   marker_.begin({});
-  {
-    Marker::Feed feed{marker_};
-    for (const Object object : held) feed.shade(object);
-    for (const Range cells : runtime_.roots().cells().slots()) feed.add_slots(cells);
-    feed.add_slots(slots_of(roots.reported()));
-    runtime_.finalizers().for_each_due([&](Slot slot) { feed.shade(slot.load().object()); });
-  }
+  marker_.add_roots(held, roots.precise());
   marker_.trace(workers);
   marker_.empty_dead_ephemerons();
+  marker_.review_finalizers(Generation::old, workers);
 }
 
 List<Compactor::Chain> Compactor::cut_into_chains(List<Page*>& pages, unsigned per_kind) {
@@ -252,7 +244,7 @@ void Compactor::settle_slid(Page& page) const {
     heap_.shorten(page, Object::starting_at(last).extent().end);
   }
   heap_.clean_gaps(page);
-  runtime_.spaces().open(page);
+  spaces_.open(page);
 }
 
 }  // namespace tenure::gc

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "base/list.hpp"
-#include "runtime/runtime.hpp"
+#include "heap/spaces.hpp"
 #include "tracing/marker.hpp"
 
 namespace tenure::gc {
@@ -14,11 +14,12 @@ namespace tenure::gc {
 /// together. It needs no free page. Survivors become old, and pinned objects stay where they are.
 class Compactor {
  public:
-  Compactor(Runtime& runtime, Marker& marker);
+  Compactor(PageHeap& heap, Spaces& spaces, Workers& workers, Finalizers& finalizers,
+            Marker& marker);
 
   /// `is_thorough` moves nearly full pages too, and leaves one partly filled page of each kind. The
   /// logs must have been flushed, and all allocation and copying stopped.
-  WorkCounts collect(const WorldStopped& stopped, unsigned workers, bool is_thorough);
+  WorkCounts collect(RootScan& roots, unsigned workers, bool is_thorough);
 
  private:
   /// The objects that start within one word of the mark bitmap. They move as one, so an object's
@@ -42,8 +43,10 @@ class Compactor {
   void adjust_root(Slot slot) const;
   void settle_slid(Page& page) const;
 
-  Runtime& runtime_;
   PageHeap& heap_;
+  Spaces& spaces_;
+  Workers& workers_;
+  Finalizers& finalizers_;
   Marker& marker_;
   SideTable<Block, block_bytes> blocks_;
 };

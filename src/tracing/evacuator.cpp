@@ -1,7 +1,6 @@
 #include "tracing/evacuator.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "platform/zeroing.hpp"
@@ -10,6 +9,15 @@
 namespace tenure::gc {
 
 using Role = PageState::Role;
+
+namespace {
+
+// Where an object is, once its header says that it was copied or stays.
+Object settled(Object object, Header header) {
+  return header.is_forwarded() ? Object::starting_at(header.forwarded_start()) : object;
+}
+
+}  // namespace
 
 /// One worker's part in an evacuation.
 template <Sharing sharing>
@@ -22,16 +30,15 @@ class Evacuator::Hand {
         starts_{heap_.starts()},
         targets_{evacuator.targets_[worker]},
         sheet_{evacuator.tally_.sheet(worker)},
-        fail_every_{evacuator.runtime_.plan().checks.fail_copy_every},
-        queue_{evacuator.pool_, worker} {
-    if (evacuator.job_.marker != nullptr) feed_.emplace(*evacuator.job_.marker, worker);
-  }
+        fail_every_{evacuator.fail_every_},
+        finds_{evacuator.ephemerons_},
+        queue_{evacuator.pool_, worker} {}
   Hand(const Hand&) = delete;
   Hand& operator=(const Hand&) = delete;
   ~Hand() {
     const std::scoped_lock lock{evacuator_.mutex_};
     evacuator_.outcome_.work += work_;
-    evacuator_.outcome_.failed_copies += failed_copies_;
+    evacuator_.outcome_.unmoved_bytes += unmoved_bytes_;
   }
 
   [[nodiscard]] WorkQueue& queue() { return queue_; }
@@ -63,6 +70,17 @@ class Evacuator::Hand {
     if (is_old) slot.store(stored.armed());
   }
 
+  void sort_ephemerons() {
+    work_.ephemeron_steps += evacuator_.ephemerons_.sort(
+        [&](Object key) { return !evacuator_.was_reached(key); },
+        [&](EphemeronObject ephemeron) { keep(ephemeron); }, never_stop);
+  }
+
+  void empty_dead_ephemerons() {
+    evacuator_.ephemerons_.empty_the_dead([&](Object key) { return !evacuator_.was_reached(key); },
+                                          [&](EphemeronObject ephemeron) { keep(ephemeron); });
+  }
+
   static void prefetch(Task task) {
     const bool follows =
         task.kind() == Task::Kind::young_slot || task.kind() == Task::Kind::old_slot;
@@ -83,7 +101,9 @@ class Evacuator::Hand {
     }
     const Object object = task.object();
     const Header header = object.header();
-    sheet_.add(object, object.size(header));
+    const std::size_t bytes = object.size(header);
+    sheet_.add(object, bytes);
+    unmoved_bytes_ += bytes;
     scan(object, header, !heap_.is_young(object), object.start());
   }
 
@@ -112,23 +132,45 @@ class Evacuator::Hand {
   }
 
   [[gnu::always_inline]] void keep_alive(Object object, PageState state) {
-    if (state.role() == Role::staying) {
-      if (marks_.claim<sharing>(object.start())) queue_.push(Task::scan(object));
-    } else if (state.is_marking() && feed_) [[unlikely]] {
-      feed_->shade(object);
+    if (state.role() == Role::staying && marks_.claim<sharing>(object.start())) {
+      queue_.push(Task::scan(object));
     }
   }
 
   [[gnu::always_inline]] void scan(Object object, Header header, bool is_old, Address source) {
     ++work_.traced_objects;
+    if constexpr (sharing == Sharing::exclusive) {
+      if (evacuator_.ephemerons_.any_waits()) [[unlikely]]
+        release_ephemerons_of(Object::starting_at(source));
+    }
     if (!header.has_slots()) return;
     const Type& type = header.type();
+    if (type.is_ephemeron) [[unlikely]]
+      return discover(EphemeronObject{object});
     if (is_old) {
       for_each_fixed_slot(object, type, [&](Slot slot) { visit<true>(slot, source); });
     } else {
       for_each_fixed_slot(object, type, [&](Slot slot) { visit<false>(slot, source); });
     }
     if (type.elements_are_slots) queue_.push_slots(object.element_slots(type));
+  }
+
+  [[gnu::noinline]] void discover(EphemeronObject ephemeron) {
+    ++work_.ephemeron_steps;
+    const Object key = ephemeron.key().load().object();
+    if (!key || evacuator_.is_reviving_ || evacuator_.was_reached(key)) return keep(ephemeron);
+    finds_.add(ephemeron, ephemeron.value().load().is_reference());
+  }
+
+  [[gnu::noinline]] void release_ephemerons_of(Object key) {
+    evacuator_.ephemerons_.release(key, [&](EphemeronObject ephemeron) { keep(ephemeron); });
+  }
+
+  void keep(EphemeronObject ephemeron) {
+    const bool is_old = heap_.is_in_old_page(ephemeron.key());
+    for (const Slot slot : {ephemeron.key(), ephemeron.value()}) {
+      is_old ? visit<true>(slot) : visit<false>(slot);
+    }
   }
 
   [[gnu::always_inline]] void follow(Slot slot, bool is_old) {
@@ -166,14 +208,9 @@ class Evacuator::Hand {
     return copy;
   }
 
-  [[nodiscard]] static Object settled(Object object, Header header) {
-    return header.is_forwarded() ? Object::starting_at(header.forwarded_start()) : object;
-  }
-
   [[nodiscard, gnu::noinline]] Object fail_to_copy(Object object, Header header) {
     if (!object.replace_header<sharing>(header, header.staying(true)))
       return settled(object, header);
-    ++failed_copies_;
     leave_behind(object);
     return object;
   }
@@ -192,23 +229,24 @@ class Evacuator::Hand {
   LiveTally::Sheet sheet_;
   std::size_t fail_every_;
   std::size_t copies_ = 0;
-  std::size_t failed_copies_ = 0;
+  std::size_t unmoved_bytes_ = 0;
   WorkCounts work_;
+  PendingEphemerons::Finds finds_;
   WorkQueue queue_;
-  std::optional<Marker::Feed> feed_;
 };
 
-Evacuator::Evacuator(Runtime& runtime)
-    : runtime_{runtime},
-      heap_{runtime.heap()},
-      pool_{runtime.largest_heap_bytes() / word_bytes, runtime.workers().limit()},
-      tally_{heap_.range(), runtime.workers().limit()} {
-  while (targets_.size() < runtime.workers().limit()) targets_.emplace_back(heap_);
+Evacuator::Evacuator(const Plan& plan, PageHeap& heap, Workers& workers, Finalizers& finalizers)
+    : heap_{heap},
+      workers_{workers},
+      finalizers_{finalizers},
+      fail_every_{plan.checks.fail_copy_every},
+      pool_{plan.reserve_heap_bytes / word_bytes, workers.limit()},
+      tally_{heap.range(), workers.limit()} {
+  while (targets_.size() < workers.limit()) targets_.emplace_back(heap_);
 }
 
-Evacuator::Outcome Evacuator::evacuate(const WorldStopped& stopped, const Job& job) {
-  RootScan roots{runtime_, stopped};
-  const List<Object> held = objects_at(roots.candidates(), heap_);
+Evacuator::Outcome Evacuator::evacuate(RootScan& roots, std::span<const Object> held,
+                                       const Job& job) {
   const bool is_mixed = std::ranges::any_of(
       job.pages, [](const Condemned& condemned) { return !condemned.page->is_young(); });
   job_ = job;
@@ -217,16 +255,16 @@ Evacuator::Outcome Evacuator::evacuate(const WorldStopped& stopped, const Job& j
   for (const Condemned& condemned : job.pages) condemn(condemned);
   add_roots(roots, held);
   trace();
-  Finalizers::Entries finalizable =
-      runtime_.finalizers().take(is_mixed ? Generation::old : Generation::young);
-  Finalizers::Entries dead = revive(finalizable);
+  // Before any finalizer's object is revived. The keys that live on still need their new addresses.
+  Hand<Sharing::exclusive>{*this, 0}.empty_dead_ephemerons();
+  trace();
+  review_finalizers(is_mixed ? Generation::old : Generation::young);
   roots.update_reported();
 
   for (CopyTargets& targets : targets_) targets.settle();
   for (Condemned& condemned : job.pages) settle(condemned);
   remember_held(held, heap_);
-  runtime_.finalizers().put_back(std::move(finalizable), heap_);
-  runtime_.finalizers().make_due(std::move(dead));
+  finalizers_.end_review();
   pool_.shrink();
   return std::exchange(outcome_, {});
 }
@@ -251,18 +289,22 @@ void Evacuator::add_roots(RootScan& roots, std::span<const Object> held) {
       hand.queue().push(Task::remembered(granule));
     }
   }
-  for (const Range cells : runtime_.roots().cells().slots()) hand.queue().push_slots(cells);
-  hand.queue().push_slots(slots_of(roots.reported()));
-  runtime_.finalizers().for_each_due([&](Slot slot) { hand.visit<false>(slot); });
+  roots.precise().for_each_run([&](Range slots, auto) { hand.queue().push_slots(slots); });
 }
 
 void Evacuator::trace() {
-  if (!pool_.has_work()) return;
   const auto drain = [](auto&& hand) { hand.queue().drain(hand, never_stop); };
-  if (job_.workers == 1) return drain(Hand<Sharing::exclusive>{*this, 0});
-  runtime_.workers().run(job_.workers, [&](unsigned worker) {
-    drain(Hand<Sharing::shared>{*this, worker});
-  });
+  while (pool_.has_work() || ephemerons_.needs_sorting()) {
+    if (!pool_.has_work()) {
+      Hand<Sharing::exclusive>{*this, 0}.sort_ephemerons();
+    } else if (job_.workers == 1 || ephemerons_.any_waits()) {
+      drain(Hand<Sharing::exclusive>{*this, 0});
+    } else {
+      workers_.run(job_.workers, [&](unsigned worker) {
+        drain(Hand<Sharing::shared>{*this, worker});
+      });
+    }
+  }
 }
 
 bool Evacuator::was_reached(Object object) const {
@@ -273,20 +315,30 @@ bool Evacuator::was_reached(Object object) const {
   }
 }
 
-Finalizers::Entries Evacuator::revive(Finalizers::Entries& entries) {
-  Finalizers::Entries dead =
-      extract_if(entries, [&](Slot slot) { return !was_reached(slot.load().object()); });
+void Evacuator::review_finalizers(Generation oldest) {
+  const auto is_dead = [&](Slot slot) {
+    const StoredRef stored = slot.load();
+    if (!was_reached(stored.object())) return true;
+    if (heap_.state_of(stored.object()).role() == Role::copying) {
+      slot.store(stored.moved_to(settled(stored.object(), stored.object().header())));
+    }
+    return false;
+  };
+  finalizers_.review(oldest,
+                     {is_dead, [&](const Finalizers::Entries& dead) { return revive(dead); }});
+}
+
+std::size_t Evacuator::revive(const Finalizers::Entries& dead) {
+  const auto surviving_bytes = [&] { return outcome_.work.copied_bytes + outcome_.unmoved_bytes; };
+  const std::size_t before = surviving_bytes();
   {
     Hand<Sharing::exclusive> hand{*this, 0};
     for (const Finalizers::Entry& entry : dead) hand.visit<false>(entry.slot());
-    for (const Finalizers::Entry& entry : entries) {
-      if (heap_.state_of(entry.object.object()).role() == Role::copying) {
-        hand.visit<false>(entry.slot());
-      }
-    }
   }
+  is_reviving_ = true;  // A finalizer finds what its object reaches as it was, weak or not.
   trace();
-  return dead;
+  is_reviving_ = false;
+  return surviving_bytes() - before;
 }
 
 void Evacuator::settle(Condemned& condemned) {

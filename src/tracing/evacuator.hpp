@@ -6,11 +6,13 @@
 #include <span>
 
 #include "base/list.hpp"
-#include "runtime/runtime.hpp"
+#include "config/plan.hpp"
+#include "runtime/roots.hpp"
+#include "telemetry/events.hpp"
 #include "tracing/candidate_sets.hpp"
 #include "tracing/copy_targets.hpp"
 #include "tracing/live_tally.hpp"
-#include "tracing/marker.hpp"
+#include "tracing/pending_ephemerons.hpp"
 #include "tracing/work_pool.hpp"
 
 namespace tenure::gc {
@@ -26,26 +28,25 @@ struct Condemned {
 
 /// Collects some pages in a pause, every young one among them. The survivors of each are copied out
 /// or marked where they are, all in one trace. An object that is pinned, or for which there is no
-/// room, stays behind on its page.
+/// room, stays behind on its page. An ephemeron on one of these pages is emptied if its key is
+/// found dead. To any other, a key on these pages is a strong reference.
 class Evacuator {
  public:
   struct Job {
     std::span<Condemned> pages;
     unsigned workers = 1;
-    /// Invariant snapshot: a pause that starts a marking shades every old object that it sees.
-    Marker* marker = nullptr;
     CandidateSets* candidates = nullptr;
   };
   struct Outcome {
     WorkCounts work;
-    std::size_t failed_copies = 0;
-    List<Page*> pages_with_gaps;  ///< Fit for threads to allocate in.
+    std::size_t unmoved_bytes = 0;  ///< Of the survivors that were not copied.
+    List<Page*> pages_with_gaps;    ///< Fit for threads to allocate in.
   };
 
-  explicit Evacuator(Runtime& runtime);
+  Evacuator(const Plan& plan, PageHeap& heap, Workers& workers, Finalizers& finalizers);
 
   /// The logs must have been flushed, and all allocation stopped.
-  [[nodiscard]] Outcome evacuate(const WorldStopped& stopped, const Job& job);
+  [[nodiscard]] Outcome evacuate(RootScan& roots, std::span<const Object> held, const Job& job);
 
   /// Stops filling the old pages that earlier pauses began.
   void drop_targets();
@@ -57,17 +58,22 @@ class Evacuator {
   void condemn(const Condemned& condemned);
   void add_roots(RootScan& roots, std::span<const Object> held);
   void trace();
-  [[nodiscard]] Finalizers::Entries revive(Finalizers::Entries& entries);
+  void review_finalizers(Generation oldest);
+  [[nodiscard]] std::size_t revive(const Finalizers::Entries& dead);
   [[nodiscard]] bool was_reached(Object object) const;
   void settle(Condemned& condemned);
   void keep_what_stayed(Page& page);
 
-  Runtime& runtime_;
   PageHeap& heap_;
+  Workers& workers_;
+  Finalizers& finalizers_;
+  std::size_t fail_every_;  // As `--fail-copy-every` asks.
   WorkPool pool_;
   LiveTally tally_;
   std::deque<CopyTargets> targets_;  // One for each worker.
   Job job_;
+  PendingEphemerons ephemerons_;
+  bool is_reviving_ = false;
 
   std::mutex mutex_;  // Guards the outcome, as workers finish.
   Outcome outcome_;

@@ -11,8 +11,10 @@ namespace tenure::gc {
 /// cycle may move. So no such slot is stale by more than the latest relocation of each kind.
 class Healer {
  public:
-  Healer(Runtime& runtime, Relocator& relocator)
-      : heap_{&runtime.heap()}, relocator_{&relocator}, delay_{&runtime.race_delay()} {}
+  Healer(PageHeap& heap, Relocator& relocator, RaceDelay& delay)
+      : heap_{&heap}, relocator_{&relocator}, delay_{&delay} {
+    set_colours({});
+  }
 
   void set_colours(const Colours& colours) {
     stale_major_ = colours.stale_major();

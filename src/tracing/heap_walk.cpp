@@ -52,56 +52,58 @@ class Walk {
   std::unordered_multimap<Address, Edge> waiting_;  // Values, by the keys that they wait for.
 };
 
-Object locate(Runtime& runtime, const Edge& edge) {
-  return edge.stored.is_reference() ? runtime.collector().locate(edge.stored) : Object{};
+const char* name_of(PreciseRoots::Kind kind) {
+  if (kind == PreciseRoots::Kind::cell) return "root";
+  return kind == PreciseRoots::Kind::reported ? "root callback" : "finalizer queue";
+}
+
+Object locate(HeapView view, const Edge& edge) {
+  return edge.stored.is_reference() ? view.collector.locate(edge.stored) : Object{};
 }
 
 }  // namespace
 
-void walk_heap(Runtime& runtime, const WorldStopped& stopped, HeapVisitor visitor) {
-  RootScan roots{runtime, stopped};
-  Walk walk{runtime.heap().range(), visitor};
-  const auto follow_slot = [&](const char* kind) {
-    return [&walk, kind](Slot slot) { walk.follow({.stored = slot.load(), .root_kind = kind}); };
-  };
+void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) {
+  RootScan roots{view.roots, stopped};
+  Walk walk{view.heap.range(), visitor};
   const auto follow_words = [&](const char* kind, RootScan::Search search) {
-    for (const Object object : objects_at(roots.candidates(search), runtime.heap())) {
+    for (const Object object : roots.held(search)) {
       const StoredRef stored{object, stopped.barrier_state().colours.store_good()};
       walk.follow({.stored = stored, .root_kind = kind, .is_conservative = true});
     }
   };
 
-  for (const Range cells : runtime.roots().cells().slots())
-    for_each_slot(cells, follow_slot("root"));
-  for_each_slot(slots_of(roots.reported()), follow_slot("root callback"));
+  roots.precise().for_each_run([&](Range slots, PreciseRoots::Kind kind) {
+    const char* name = name_of(kind);
+    for_each_slot(slots,
+                  [&](Slot slot) { walk.follow({.stored = slot.load(), .root_kind = name}); });
+  });
   follow_words("pin", &RootScan::find_pins);
-  runtime.finalizers().for_each_due(follow_slot("finalizer queue"));
   follow_words("root range", &RootScan::find_in_ranges);
   walk.finish();
   follow_words("stack", &RootScan::find_in_stacks);
   walk.finish();
 }
 
-std::vector<tenure_census_row> take_census(Runtime& runtime, const WorldStopped& stopped) {
+std::vector<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped) {
   std::vector<tenure_census_row> rows;
   const auto count = [&](Object object, const Edge&) {
     const std::size_t index = object.header().type_index();
     if (index >= rows.size()) rows.resize(index + 1);
     rows[index] = {object.type().name, rows[index].objects + 1, rows[index].bytes + object.size()};
   };
-  walk_heap(runtime, stopped, {[&](const Edge& edge) { return locate(runtime, edge); }, count});
+  walk_heap(view, stopped, {[&](const Edge& edge) { return locate(view, edge); }, count});
   std::erase_if(rows, [](const tenure_census_row& row) { return row.objects == 0; });
   std::ranges::stable_sort(rows, std::greater{}, &tenure_census_row::bytes);
   return rows;
 }
 
-std::vector<tenure_path_step> find_path(Runtime& runtime, const WorldStopped& stopped,
-                                        Object goal) {
+std::vector<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped, Object goal) {
   std::deque<std::pair<Object, Edge>> arrivals;
   const auto read = [&](const Edge& edge) {
-    return !arrivals.empty() && arrivals.back().first == goal ? Object{} : locate(runtime, edge);
+    return !arrivals.empty() && arrivals.back().first == goal ? Object{} : locate(view, edge);
   };
-  walk_heap(runtime, stopped,
+  walk_heap(view, stopped,
             {read, [&](Object object, const Edge& edge) { arrivals.emplace_back(object, edge); }});
 
   // A holder arrives before what it holds, so one pass backwards finds the whole path.

@@ -5,9 +5,17 @@
 
 #include <tenure/c/inspection.h>
 
-#include "runtime/runtime.hpp"
+#include "runtime/collector.hpp"
+#include "runtime/roots.hpp"
 
 namespace tenure::gc {
+
+/// What it takes to read a heap in a pause.
+struct HeapView {
+  PageHeap& heap;
+  Roots& roots;
+  Collector& collector;  ///< Knows where objects have moved to.
+};
 
 /// A reference that a walk has come across.
 struct Edge {
@@ -29,14 +37,14 @@ struct HeapVisitor {
 
 /// Visits what is strongly reachable, from stacks last. It changes nothing and shares no state with
 /// the collectors, so it can check them. Every page must be walkable. Throws std::bad_alloc.
-void walk_heap(Runtime& runtime, const WorldStopped& stopped, HeapVisitor visitor);
+void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor);
 
 /// The most bytes first.
-[[nodiscard]] std::vector<tenure_census_row> take_census(Runtime& runtime,
+[[nodiscard]] std::vector<tenure_census_row> take_census(HeapView view,
                                                          const WorldStopped& stopped);
 
 /// Empty if the object is not reachable.
-[[nodiscard]] std::vector<tenure_path_step> find_path(Runtime& runtime, const WorldStopped& stopped,
+[[nodiscard]] std::vector<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped,
                                                       Object goal);
 
 }  // namespace tenure::gc

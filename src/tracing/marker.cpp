@@ -1,36 +1,42 @@
 #include "tracing/marker.hpp"
 
+#include <algorithm>
+
 namespace tenure::gc {
+namespace {
+
+// An empty ephemeron usually waits to be dropped from a table, in which it takes room too. The more
+// is allocated between collections, the more of those there are, so they must not count as data.
+constexpr std::size_t bytes_per_empty_ephemeron = 96;
+
+}  // namespace
 
 /// One worker's part in a marking.
 template <Sharing sharing, bool heals>
 class Marker::Hand : Feed {
  public:
   Hand(Marker& marker, unsigned worker)
-      : Feed{marker, worker}, marker_{marker}, sheet_{marker.tally_.sheet(worker)} {}
+      : Feed{marker, worker},
+        marker_{marker},
+        sheet_{marker.tally_.sheet(worker)},
+        finds_{marker.ephemerons_} {}
   Hand(const Hand&) = delete;
   Hand& operator=(const Hand&) = delete;
   ~Hand() {
     const std::scoped_lock lock{marker_.mutex_};
-    marker_.discovered_.take_all_from(discovered_);
-    marker_.weak_.take_all_from(weak_);
     marker_.work_ += work_;
+    marker_.marked_.bytes += marked_.bytes;
+    marker_.marked_.bytes_with_slots += marked_.bytes_with_slots;
+    marker_.empty_ephemerons_ += empty_ephemerons_;
   }
 
   void drain(StopRequest should_stop) { queue_.drain(*this, should_stop); }
 
-  /// Follows the discovered ephemerons whose keys have been marked since. The others wait.
-  void sort_discovered(StopRequest should_stop) {
-    for (unsigned count = 1; !marker_.discovered_.empty(); ++count) {
-      const EphemeronObject ephemeron = marker_.discovered_.pop();
-      if (heap_.is_unmarked(ephemeron.key().load().object())) {
-        ++work_.ephemeron_steps;
-        marker_.waiting_.add(ephemeron);
-      } else {
-        follow_value(ephemeron);
-      }
-      if (count % 256 == 0 && should_stop()) return;
-    }
+  void sort_ephemerons(StopRequest should_stop) {
+    const std::size_t waiting = marker_.ephemerons_.sort(
+        [&](Object key) { return heap_.is_unmarked(key); },
+        [&](EphemeronObject ephemeron) { follow_value(ephemeron); }, should_stop);
+    work_.ephemeron_steps += waiting;
   }
 
   static void prefetch(Task task) { prefetch_object(task.address()); }
@@ -57,14 +63,17 @@ class Marker::Hand : Feed {
 
   [[gnu::always_inline]] void scan(Object object) {
     const Header header = object.header();
-    sheet_.add(object, object.size(header));
+    const std::size_t bytes = object.size(header);
+    sheet_.add(object, bytes);
+    marked_.bytes += bytes;
     ++work_.traced_objects;
-    if (!marker_.waiting_.empty()) [[unlikely]]
+    if (marker_.ephemerons_.any_waits()) [[unlikely]]
       release_values_of(object);
     if (!header.has_slots()) return;
+    marked_.bytes_with_slots += bytes;
     const Type& type = header.type();
     const bool is_old = heals && !heap_.is_young(object);
-    if (type.is_ephemeron && marker_.mode_.empties_weak_references) [[unlikely]] {
+    if (type.is_ephemeron && !marker_.is_reviving_) [[unlikely]] {
       return discover(EphemeronObject{object}, is_old);
     }
     for_each_fixed_slot(object, type, [&](Slot slot) { visit(slot, is_old); });
@@ -85,15 +94,16 @@ class Marker::Hand : Feed {
     ++work_.ephemeron_steps;
     const Object key = read(ephemeron.key(), is_old);
     const Object value = read(ephemeron.value(), is_old);
+    if (!key) ++empty_ephemerons_;
     if (key && heap_.is_unmarked(key)) {
-      (value ? discovered_ : weak_).push(ephemeron);
+      finds_.add(ephemeron, static_cast<bool>(value));
     } else if (value) {
       shade<sharing>(value);
     }
   }
 
   [[gnu::noinline]] void release_values_of(Object key) {
-    marker_.waiting_.release(key, [&](EphemeronObject ephemeron) { follow_value(ephemeron); });
+    marker_.ephemerons_.release(key, [&](EphemeronObject ephemeron) { follow_value(ephemeron); });
   }
 
   void follow_value(EphemeronObject ephemeron) {
@@ -103,15 +113,18 @@ class Marker::Hand : Feed {
 
   Marker& marker_;
   LiveTally::Sheet sheet_;
-  EphemeronList discovered_;
-  EphemeronList weak_;
+  PendingEphemerons::Finds finds_;
   WorkCounts work_;
+  LiveData marked_;
+  std::size_t empty_ephemerons_ = 0;
 };
 
-Marker::Marker(Runtime& runtime)
-    : heap_{runtime.heap()},
-      workers_{runtime.workers()},
-      pool_{runtime.largest_heap_bytes() / min_object_bytes, workers_.limit()},
+Marker::Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers,
+               std::size_t largest_heap_bytes)
+    : heap_{heap},
+      workers_{workers},
+      finalizers_{finalizers},
+      pool_{largest_heap_bytes / min_object_bytes, workers_.limit()},
       tally_{heap_.range(), workers_.limit()} {}
 
 void Marker::cover(std::span<Page* const> pages) {
@@ -121,7 +134,24 @@ void Marker::cover(std::span<Page* const> pages) {
 
 void Marker::begin(const Mode& mode) {
   mode_ = mode;
+  is_reviving_ = false;
   work_ = {};
+  marked_ = {};
+  empty_ephemerons_ = 0;
+}
+
+void Marker::add_roots(std::span<const Object> held, PreciseRoots& precise) {
+  due_bytes_ = finalizers_.due_bytes();
+  // Without a healer, no root is armed, so beside the program a store to one would go unseen.
+  const bool may_put_off_cells = !mode_.is_concurrent || mode_.healer;
+  Feed feed{*this};
+  for (const Object object : held) feed.shade(object);
+  precise.for_each_run([&](Range slots, PreciseRoots::Kind kind) {
+    if (kind == PreciseRoots::Kind::cell && may_put_off_cells) return feed.queue_.push_slots(slots);
+    for_each_slot(slots, [&](Slot slot) {
+      if (const Object target = target_of(slot)) feed.shade(target);
+    });
+  });
 }
 
 template <class Body>
@@ -133,48 +163,51 @@ void Marker::with_hand(unsigned workers, unsigned worker, Body body) {
 
 bool Marker::trace(unsigned workers, StopRequest should_stop) {
   tally_.expect(workers);
-  while (pool_.has_work() || !discovered_.empty()) {
+  while (pool_.has_work() || ephemerons_.needs_sorting()) {
     if (pool_.has_work()) {
-      const unsigned count = waiting_.empty() ? workers : 1;
+      const unsigned count = ephemerons_.any_waits() ? 1 : workers;
       workers_.run(count, [&](unsigned worker) {
         with_hand(count, worker, [&](auto&& hand) { hand.drain(should_stop); });
       });
       pool_.resume();
     } else {
-      with_hand(1, 0, [&](auto&& hand) { hand.sort_discovered(should_stop); });
+      with_hand(1, 0, [&](auto&& hand) { hand.sort_ephemerons(should_stop); });
     }
     if (should_stop()) break;
   }
-  return !pool_.has_work() && discovered_.empty();
+  return !pool_.has_work() && !ephemerons_.needs_sorting();
 }
 
 void Marker::empty_dead_ephemerons() {
-  EphemeronList doubtful = waiting_.take_all();
-  doubtful.take_all_from(weak_);
-  while (!doubtful.empty()) {
-    const EphemeronObject ephemeron = doubtful.pop();
-    if (!heap_.is_unmarked(ephemeron.key().load().object())) continue;
-    ephemeron.key().store(armed_null);
-    ephemeron.value().store(armed_null);
-  }
+  empty_ephemerons_ += ephemerons_.empty_the_dead(
+      [&](Object key) { return heap_.is_unmarked(key); }, [](EphemeronObject) {});
 }
 
 Object Marker::target_of(Slot slot) const {
-  return mode_.healer ? mode_.healer->repair(slot, false) : slot.load().object();
+  if (mode_.healer) return mode_.healer->repair(slot, false);
+  const StoredRef stored = slot.load();
+  return stored.is_immediate() ? Object{} : stored.object();
 }
 
-Finalizers::Entries Marker::revive(Finalizers::Entries& entries, unsigned workers) {
-  Finalizers::Entries dead =
-      extract_if(entries, [&](Slot slot) { return heap_.is_unmarked(target_of(slot)); });
+void Marker::review_finalizers(Generation oldest, unsigned workers) {
+  live_.bytes = saturating_subtract(marked_.bytes,
+                                    due_bytes_ + empty_ephemerons_ * bytes_per_empty_ephemeron);
+  live_.bytes_with_slots = std::min(marked_.bytes_with_slots, live_.bytes);
+  finalizers_.review(oldest,
+                     {[&](Slot slot) { return heap_.is_unmarked(target_of(slot)); },
+                      [&](const Finalizers::Entries& dead) { return revive(dead, workers); }});
+  pool_.shrink();
+}
+
+std::size_t Marker::revive(const Finalizers::Entries& dead, unsigned workers) {
+  const std::size_t before = marked_.bytes;
   {
     Feed feed{*this};
     for (const Finalizers::Entry& entry : dead) feed.shade(entry.object.object());
   }
-  // A finalizer finds what its object reaches as it was, weak references included.
-  mode_.empties_weak_references = false;
+  is_reviving_ = true;  // A finalizer finds what its object reaches as it was, weak or not.
   trace(workers);
-  pool_.shrink();
-  return dead;
+  return marked_.bytes - before;
 }
 
 }  // namespace tenure::gc

@@ -5,10 +5,11 @@
 #include <optional>
 #include <span>
 
-#include "runtime/runtime.hpp"
-#include "tracing/ephemeron_table.hpp"
+#include "runtime/admission/heap_budget.hpp"
+#include "runtime/roots.hpp"
 #include "tracing/healer.hpp"
 #include "tracing/live_tally.hpp"
+#include "tracing/pending_ephemerons.hpp"
 #include "tracing/work_pool.hpp"
 
 namespace tenure::gc {
@@ -19,8 +20,7 @@ class Marker {
  public:
   struct Mode {
     bool is_concurrent = false;
-    bool empties_weak_references = true;  ///< Otherwise they are traced as strong ones.
-    std::optional<Healer> healer{};       ///< Without one, the marker writes no slot.
+    std::optional<Healer> healer{};  ///< Without one, the marker writes no slot.
   };
 
   /// Feeds the marker from one thread.
@@ -35,21 +35,22 @@ class Marker {
         queue_.push(Task::scan(object));
       }
     }
-    /// The slots must last until the marking ends.
-    void add_slots(Range slots) { queue_.push_slots(slots); }
     void add_remembered(Address granule) { queue_.push(Task::remembered(granule)); }
 
    protected:
+    friend class Marker;
+
     PageHeap& heap_;
     WordBitmap marks_;
     WorkQueue queue_;
   };
 
-  explicit Marker(Runtime& runtime);
+  Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers, std::size_t largest_heap_bytes);
 
   /// Has the next marking cover these pages. Threads must stop allocating in them before it begins.
   void cover(std::span<Page* const> pages);
   void begin(const Mode& mode);
+  void add_roots(std::span<const Object> held, PreciseRoots& precise);
 
   /// Traces from what it has been fed, and says whether it got to the end.
   bool trace(unsigned workers, StopRequest should_stop = never_stop);
@@ -57,13 +58,16 @@ class Marker {
   // These follow a complete trace, in this order.
 
   void empty_dead_ephemerons();
-  /// Removes and returns the entries whose objects are unmarked, and marks what those reach.
-  [[nodiscard]] Finalizers::Entries revive(Finalizers::Entries& entries, unsigned workers);
+  /// Makes the finalizers of unmarked objects due, and marks what those reach. The caller ends the
+  /// review.
+  void review_finalizers(Generation oldest, unsigned workers);
   /// Once for each covered page.
   [[nodiscard]] std::size_t take_live_bytes(const Page& page) const { return tally_.take(page); }
 
   /// Since begin().
   [[nodiscard]] const WorkCounts& work() const { return work_; }
+  /// After the review: what was marked, less what only stays until the program lets go of it.
+  [[nodiscard]] LiveData live() const { return live_; }
 
  private:
   template <Sharing sharing, bool heals>
@@ -72,18 +76,23 @@ class Marker {
   template <class Body>
   void with_hand(unsigned workers, unsigned worker, Body body);
   [[nodiscard]] Object target_of(Slot slot) const;
+  [[nodiscard]] std::size_t revive(const Finalizers::Entries& dead, unsigned workers);
 
   PageHeap& heap_;
   Workers& workers_;
+  Finalizers& finalizers_;
   WorkPool pool_;
   LiveTally tally_;
   Mode mode_;
-  EphemeronTable waiting_;  // While it has entries, one worker traces alone.
+  bool is_reviving_ = false;
+  PendingEphemerons ephemerons_;
+  std::size_t due_bytes_ = 0;  // What the queue of finalizers kept alive when the roots were read.
+  LiveData live_;
 
-  std::mutex mutex_;          // Guards what follows, as workers finish.
-  EphemeronList discovered_;  // Their keys were unmarked, and their values are references.
-  EphemeronList weak_;        // The same with any other value, so they wait for nothing.
+  std::mutex mutex_;  // Guards what follows, as workers finish.
   WorkCounts work_;
+  LiveData marked_;
+  std::size_t empty_ephemerons_ = 0;
 };
 
 }  // namespace tenure::gc

@@ -10,7 +10,7 @@ namespace tenure::gc {
 template <class Move>
 Object Relocator::settle(ForwardingEntry entry, Move move) {
   if (entry.load() == ForwardingEntry::unclaimed && entry.claim()) {
-    runtime_.race_delay().maybe();
+    delay_.maybe();
     const Object moved = move();
     entry.publish(moved);
     return moved;
@@ -115,12 +115,10 @@ class Relocator::Hand {
   bool has_slid_ = false;
 };
 
-Relocator::Relocator(Runtime& runtime)
-    : runtime_{runtime},
-      heap_{runtime.heap()},
-      has_targets_{!runtime.plan().checks.relocate_in_place} {
+Relocator::Relocator(const Plan& plan, PageHeap& heap, Workers& workers, RaceDelay& delay)
+    : heap_{heap}, workers_{workers}, delay_{delay}, has_targets_{!plan.checks.relocate_in_place} {
   const Node last = heap_.topology().node_count() - 1;
-  while (movers_.size() <= std::max(runtime.plan().concurrent_workers, 1U)) {
+  while (movers_.size() <= std::max(plan.concurrent_workers, 1U)) {
     movers_.emplace_back(heap_, route(last, last, last) + 1);
   }
 }
@@ -172,7 +170,7 @@ List<Page*> Relocator::relocate(std::span<const Forwarding> pages, unsigned work
   List<Page*> kept;
   kept.reserve(pages.size());
   std::mutex kept_mutex;
-  runtime_.workers().run(workers, [&](unsigned worker) {
+  workers_.run(workers, [&](unsigned worker) {
     Hand hand{*this, worker};
     for (;;) {
       const Node node = heap_.topology().current_node();  // The worker may have migrated.

@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "base/list.hpp"
-#include "runtime/runtime.hpp"
+#include "config/plan.hpp"
+#include "runtime/race_delay.hpp"
+#include "runtime/workers.hpp"
+#include "telemetry/events.hpp"
 #include "tracing/copy_targets.hpp"
 #include "tracing/relocation_set.hpp"
 
@@ -27,7 +30,7 @@ class Relocator {
     FunctionRef<void()> on_page_freed;
   };
 
-  explicit Relocator(Runtime& runtime);
+  Relocator(const Plan& plan, PageHeap& heap, Workers& workers, RaceDelay& delay);
 
   /// Invariant pins-first: in the pause that starts the relocation, has whatever the addresses
   /// point into stay where it is. Several threads may call it at once.
@@ -64,8 +67,9 @@ class Relocator {
   [[nodiscard]] std::size_t route(Node source, Node target, Node worker) const;
   void report(CollectionEvent& event);
 
-  Runtime& runtime_;
   PageHeap& heap_;
+  Workers& workers_;
+  RaceDelay& delay_;
   bool has_targets_;           // False under `--relocate-in-place`.
   std::deque<Mover> movers_;   // One for each worker, and last the mutators'.
   std::mutex mutators_mutex_;  // Guards theirs.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/report.hpp"
-#include "tracing/heap_walk.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -16,9 +15,9 @@ bool has_signature(StoredRef stored) {
 
 class Verifier {
  public:
-  Verifier(Runtime& runtime, const WorldStopped& stopped, Marks marks)
-      : runtime_{runtime},
-        heap_{runtime.heap()},
+  Verifier(HeapView view, const WorldStopped& stopped, Marks marks)
+      : collector_{view.collector},
+        heap_{view.heap},
         store_bad_{stopped.barrier_state().colours.store_bad()},
         marks_{marks} {}
 
@@ -68,7 +67,7 @@ class Verifier {
 
   [[nodiscard]] Object object_behind(StoredRef stored) const {
     if (!heap_.range().contains(stored.object().start())) return {};
-    const Object object = runtime_.collector().locate(stored);
+    const Object object = collector_.locate(stored);
     const Page* page = heap_.page_at(object.start());
     if (page == nullptr || heap_.object_in(*page, object.start()) != object) return {};
     const Header header = object.header();
@@ -85,7 +84,7 @@ class Verifier {
     return {};
   }
 
-  Runtime& runtime_;
+  Collector& collector_;
   PageHeap& heap_;
   std::uintptr_t store_bad_;
   Marks marks_;
@@ -94,21 +93,20 @@ class Verifier {
 
 }  // namespace
 
-std::optional<std::string> find_fault(Runtime& runtime, const WorldStopped& stopped, Marks marks) {
+std::optional<std::string> find_fault(HeapView view, const WorldStopped& stopped, Marks marks) {
   stopped.flush_logs();
   stopped.retire_areas();
-  Verifier verifier{runtime, stopped, marks};
-  walk_heap(runtime, stopped,
+  Verifier verifier{view, stopped, marks};
+  walk_heap(view, stopped,
             {[&](const Edge& edge) { return verifier.check_edge(edge); },
              [&](Object object, const Edge& edge) { verifier.check_object(object, edge); }});
   return verifier.fault();
 }
 
-void verify_if_asked(Runtime& runtime, const WorldStopped& stopped, const char* moment,
-                     Marks marks) {
-  if (!runtime.plan().checks.verify) return;
+void Checkpoints::pass(const WorldStopped& stopped, const char* moment, Marks marks) const {
+  if (!are_on_) return;
   const bool has_run = if_memory_allows([&] {
-    if (const std::optional<std::string> fault = find_fault(runtime, stopped, marks)) {
+    if (const std::optional<std::string> fault = find_fault(view_, stopped, marks)) {
       fail(fmt::format("heap verification failed {}: {}", moment, *fault));
     }
   });

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/runtime.hpp"
+#include "tracing/heap_walk.hpp"
 
 namespace tenure::gc {
 
@@ -15,11 +15,20 @@ enum class Marks {
 
 /// Describes the first broken rule among the reachable objects, if there is one. No relocation may
 /// be under way.
-[[nodiscard]] std::optional<std::string> find_fault(Runtime& runtime, const WorldStopped& stopped,
+[[nodiscard]] std::optional<std::string> find_fault(HeapView view, const WorldStopped& stopped,
                                                     Marks marks = Marks::unsettled);
 
-/// Under `--verify`, aborts on a fault. `moment` is like "before a young collection".
-void verify_if_asked(Runtime& runtime, const WorldStopped& stopped, const char* moment,
-                     Marks marks = Marks::unsettled);
+/// The points in a collection at which `--verify` checks the heap.
+class Checkpoints {
+ public:
+  Checkpoints(HeapView view, bool are_on) : view_{view}, are_on_{are_on} {}
+
+  /// Aborts on a fault. `moment` is like "before a young collection".
+  void pass(const WorldStopped& stopped, const char* moment, Marks marks = Marks::unsettled) const;
+
+ private:
+  HeapView view_;
+  bool are_on_;
+};
 
 }  // namespace tenure::gc

@@ -40,14 +40,6 @@ TEST(Pacer, AddsWorkersWhenOneWouldBeLate) {
   EXPECT_EQ(workers_for_cycle({0, GiB, 0, 1e9, 1s, 4}), 4);
 }
 
-TEST(Pacer, BringsAMajorCycleForwardOnlyForAFastProgramThatHasPromotedMuch) {
-  const PacingSample fast{0, GiB, 0, 2e9, 100ms, 4};
-  const PacingSample slow{0, GiB, 0, 2e7, 100ms, 4};
-  EXPECT_TRUE(is_last_chance_for_major(fast, 700 * MiB, 600 * MiB));
-  EXPECT_FALSE(is_last_chance_for_major(fast, 700 * MiB, 10 * MiB));
-  EXPECT_FALSE(is_last_chance_for_major(slow, 700 * MiB, 600 * MiB));
-}
-
 TEST(Pacer, DoesNotLoopOnAHeapThatIsAllAlive) {
   EXPECT_FALSE(should_start_cycle({10 * MiB, GiB, 0, 1e9, 1s, 4}));
 }

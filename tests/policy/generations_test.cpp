@@ -1,68 +1,10 @@
-// Sizing and tenuring, on simulated histories.
+// Tenuring, on simulated histories.
 #include <gtest/gtest.h>
 
-#include "collectors/policy/sizing.hpp"
 #include "collectors/policy/tenuring.hpp"
 
 namespace tenure::gc {
 namespace {
-
-using namespace std::chrono_literals;
-
-TEST(Sizing, FollowsTheShareOfTimeSpentCollecting) {
-  const auto next = [](double share) { return next_capacity({100 * MiB, 10 * MiB, share}); };
-  EXPECT_LT(next(0.005), 100 * MiB);
-  EXPECT_EQ(next(0.03), 100 * MiB);
-  EXPECT_GT(next(0.06), 100 * MiB);
-  EXPECT_EQ(next(0.9), 200 * MiB);
-}
-
-TEST(Sizing, AlwaysLeavesRoomBesideWhatIsLive) {
-  EXPECT_GT(next_capacity({100 * MiB, 99 * MiB, 0.0}), 130 * MiB);
-}
-
-TEST(Sizing, SettlesWhereCollectionsAreAffordable) {
-  constexpr std::size_t live = 50 * MiB;
-  const auto share_at = [](std::size_t capacity) { return share(8 * MiB, capacity - live); };
-  for (std::size_t capacity : {60 * MiB, 8 * GiB}) {
-    for (int round = 0; round < 100; ++round) {
-      capacity = next_capacity({capacity, live, share_at(capacity)});
-    }
-    EXPECT_NEAR(share_at(capacity), 0.03, 0.0201);
-  }
-}
-
-TEST(Sizing, TheNurseryLeavesRoomForItsCopies) {
-  const std::size_t nursery = nursery_within(100 * MiB, 10 * MiB, 0.2);
-  EXPECT_LE(nursery + nursery / 5 + 10 * MiB, 100 * MiB);
-  EXPECT_GT(nursery, 65 * MiB);
-  EXPECT_EQ(nursery_within(100 * MiB, 0, 0.0), 100 * MiB);
-}
-
-int young_collections_until_due(Duration young_cost, std::size_t promoted_bytes) {
-  OldTrigger trigger;
-  OldTrigger::Sample now{1000 * MiB, 100 * MiB, false};
-  trigger.after_old(100ms, now.old_bytes);
-  int count = 0;
-  for (; !trigger.is_due(now) && count < 10'000; ++count) {
-    now.old_bytes += promoted_bytes;
-    trigger.after_young(young_cost, now);
-  }
-  return count;
-}
-
-TEST(OldTrigger, NeverFiresWithoutPromotion) {
-  EXPECT_EQ(young_collections_until_due(50ms, 0), 10'000);
-}
-
-TEST(OldTrigger, FiresSoonerTheMoreYoungCollectionsCost) {
-  EXPECT_LT(young_collections_until_due(100ms, 10 * MiB),
-            young_collections_until_due(5ms, 10 * MiB));
-}
-
-TEST(OldTrigger, FiresBeforeTheNurseryIsSqueezedOut) {
-  EXPECT_LT(young_collections_until_due(0ms, 10 * MiB), 80);
-}
 
 Page young_page(Age age, std::size_t live_bytes = small_page_bytes) {
   Page page{};

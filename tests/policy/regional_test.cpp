@@ -1,4 +1,4 @@
-// The pause predictor, the choice of old pages and the marking threshold, on simulated histories.
+// The pause predictor and the choice of old pages, on simulated histories.
 #include <gtest/gtest.h>
 
 #include <random>
@@ -80,23 +80,6 @@ TEST(OldPageChoice, StopsAtTheGoalOrTheRoomButAlwaysAdvances) {
   EXPECT_EQ(model.old_pages_for(pages, 10ms, MiB, 350 * KiB), 3);
   EXPECT_EQ(model.old_pages_for(pages, 1us, MiB, GiB), 1);
   EXPECT_EQ(model.old_pages_for(pages, 10ms, MiB, 0), 0);
-}
-
-std::size_t threshold_after(std::size_t promoted_per_100ms, Seconds marking) {
-  MarkingThreshold threshold;
-  for (int count = 0; count < 10; ++count) threshold.after_young(promoted_per_100ms, 100ms);
-  threshold.after_marking(marking);
-  return threshold.old_bytes(1000 * MiB, 50 * MiB);
-}
-
-TEST(MarkingThreshold, StartsAtG1sShareOfTheHeap) {
-  EXPECT_EQ(MarkingThreshold{}.old_bytes(1000 * MiB, 50 * MiB), 450 * MiB);
-}
-
-TEST(MarkingThreshold, LeavesRoomForWhatIsPromotedDuringTheMarking) {
-  EXPECT_LE(threshold_after(20 * MiB, 2s) + 400 * MiB + 50 * MiB, 1000 * MiB);
-  EXPECT_GT(threshold_after(MiB, 100ms), 750 * MiB);
-  EXPECT_EQ(threshold_after(500 * MiB, 10s), 0);
 }
 
 }  // namespace

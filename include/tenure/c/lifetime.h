@@ -9,8 +9,8 @@
 extern "C" {
 #endif
 
-/** A heap object that points at a target without keeping it alive. A collection of the old
-    generation empties it, for good, before any finalizer of the target starts. */
+/** A heap object that points at a target without keeping it alive. The collection that finds
+    the target dead empties it, for good, before any finalizer of the target starts. */
 typedef struct tenure_weak tenure_weak;
 
 /** A new weak reference to `target`, or null on failure. A safepoint. */
@@ -37,6 +37,13 @@ TENURE_API tenure_value tenure_ephemeron_value(const tenure_ephemeron* ephemeron
 
 /** Replaces the value. Does nothing once the key has died. */
 TENURE_API void tenure_ephemeron_set_value(tenure_ephemeron* ephemeron, tenure_value value);
+
+/* Not for direct use: the collections of this thread's heap that have ended. The counts wrap. */
+struct tenure_detail_collections {
+  uint32_t all;
+  uint32_t old;
+};
+TENURE_API struct tenure_detail_collections tenure_detail_count_collections(void);
 
 /** Has `finalizer` run once after `object` becomes unreachable. Finalizers run in no set order, and
     only from tenure_run_finalizers(), the finalizer thread or tenure_heap_destroy(). Until then the

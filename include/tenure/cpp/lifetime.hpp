@@ -11,8 +11,9 @@
 
 namespace tenure {
 
-/// A heap object that points at a `T` without keeping it alive, made by `make_weak()`. A collection
-/// of the old generation empties it, for good, before any finalizer of the target starts.
+/// A heap object that points at a `T` without keeping it alive, made by `make_weak()`. The
+/// collection that finds the target dead empties it, for good, before any finalizer of the target
+/// starts.
 template <class T>
 class Weak {
  public:

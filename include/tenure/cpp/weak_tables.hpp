@@ -1,5 +1,5 @@
 // Hash tables that do not keep their keys alive. Both have the rules of a `Vector`, and iterate in
-// the order of insertion. An entry goes when a collection of the old generation finds its key dead.
+// the order of insertion. An entry goes when a collection finds its key dead.
 #pragma once
 
 #include <cstddef>

@@ -1,6 +1,7 @@
 // The entries of both weak tables. Not for direct use.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <utility>
@@ -18,12 +19,12 @@ class WeakEntries {
 
   HashIndex index_;
   Vector<Ref<Entry>> entries_;
-  // Nothing else holds its key, so it is emptied by the first collection that can empty an entry.
-  Ref<Ephemeron<Array<char>>> canary_;
+  tenure_detail_collections tidied_after_{};
+  std::size_t added_since_tidying_ = 0;
+  std::size_t added_before_tidying_ = 0;  // Since the time before.
 
  public:
-  static constexpr auto references =
-      fields(&WeakEntries::index_, &WeakEntries::entries_, &WeakEntries::canary_);
+  static constexpr auto references = fields(&WeakEntries::index_, &WeakEntries::entries_);
   static constexpr std::size_t none = HashIndex::none;
 
   // Stops only at entries whose keys are alive, and holds the key so that it stays so. `read` turns
@@ -88,11 +89,17 @@ class WeakEntries {
 
   void add(std::size_t hash, Key* key, Value value) {
     try {
-      if (!canary_ || canary_->empty() || index_.is_full()) tidy();
+      const tenure_detail_collections now = tenure_detail_count_collections();
+      if (now.old != tidied_after_.old || index_.is_full()) {
+        tidy_all();
+      } else if (now.all != tidied_after_.all) {
+        tidy_recent();
+      }
+      tidied_after_ = now;
       append(hash, key, value);
     } catch (const OutOfMemory&) {
       // The collection that found no room may have emptied entries, which take room themselves.
-      tidy();
+      tidy_all();
       append(hash, key, value);
     }
   }
@@ -105,14 +112,26 @@ class WeakEntries {
     Entry* const entry = make_ephemeron(key, value);
     const std::size_t position = index_.add(hash, entries_);
     entries_[position] = entry;
+    ++added_since_tidying_;
   }
 
-  [[gnu::noinline]] void tidy() {
-    for (std::size_t at = index_.next(0); at != none; at = index_.next(at + 1)) {
+  // A young collection empties only young entries, and those are the last to have been added. One
+  // that dies young after two looks waits until the table is full, or for an old collection.
+  [[gnu::noinline]] void tidy_recent() noexcept {
+    const std::size_t recent = added_before_tidying_ + added_since_tidying_;
+    added_before_tidying_ = std::exchange(added_since_tidying_, 0);
+    erase_empty_from(entries_.size() - std::min(recent, entries_.size()));
+  }
+
+  [[gnu::noinline]] void tidy_all() {
+    erase_empty_from(0);
+    if (index_.is_sparse()) index_.rebuild(2 * index_.size(), entries_);
+  }
+
+  void erase_empty_from(std::size_t first) noexcept {
+    for (std::size_t at = index_.next(first); at != none; at = index_.next(at + 1)) {
       if (entries_[at]->empty()) erase(at);
     }
-    canary_ = make_ephemeron(make_array<char>(0), nullptr);
-    if (index_.is_sparse()) index_.rebuild(2 * index_.size(), entries_);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -8,27 +9,25 @@
 #include "base/estimate.hpp"
 #include "collectors/concurrent/concurrent_cycle.hpp"
 #include "collectors/concurrent/pacer.hpp"
-#include "collectors/sizer.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/service.hpp"
 #include "runtime/turn.hpp"
 
 namespace tenure::gc {
 
-/// `concurrent`: decides when cycles run, of which kind and on how many workers, and holds back the
-/// allocations that outrun them.
+/// `concurrent`: decides when cycles run, of which kind and on how many workers.
 class ConcurrentCollector final : public Collector {
  public:
   using Kind = ConcurrentCycle::Kind;
   using Stage = ConcurrentCycle::Stage;
 
-  explicit ConcurrentCollector(Runtime& runtime);
+  explicit ConcurrentCollector(const CollectorParts& parts);
 
-  [[nodiscard]] bool make_room(Shortage& shortage) override;
+  [[nodiscard]] Reclaimed reclaim(Rung rung, const Need& need) override;
+  void keep_pace() override;
   void collect(Effort effort, std::string_view why) override;
   void provoke(std::uint64_t count) override;
   void when_idle(FunctionRef<void()> body) override;
-  [[nodiscard]] std::size_t capacity_bytes() const override { return sizer_.capacity(); }
   void stop_threads() override { driver_.stop(); }
   void forget_threads() override;
   [[nodiscard]] Object locate(StoredRef stored) override { return parts_.healer.locate(stored); }
@@ -57,22 +56,14 @@ class ConcurrentCollector final : public Collector {
     Estimate bytes_per_second;
     Estimate minor_seconds_per_byte{0.5e-9};
     Estimate major_seconds_per_byte{0.5e-9};
-    OldTrigger trigger;
     std::optional<Kind> running;
     std::optional<Wish> wish;
   };
 
-  void pace();
   [[nodiscard]] PacingSample sample(Kind kind) const;
   [[nodiscard]] Kind kind_due() const;
-  [[nodiscard]] bool stall(Shortage& shortage);
-  [[nodiscard]] bool has_room_for(const Request& request) const;
-  [[nodiscard]] bool has_had_last_resort(const Shortage& shortage) const;
-  [[nodiscard]] bool may_wait(Shortage& shortage, bool is_unchanged);
-  [[nodiscard]] bool wait_for_room(const Shortage& shortage);
+  [[nodiscard]] bool has_ended(std::uint64_t cycle, Kind kind) const;
   void wait_for_progress(FunctionRef<bool()> has_progressed);
-  void end_stall(const Request& request, Instant start);
-  void allow_next_step();
 
   [[nodiscard]] std::optional<Wish> pending_wish();
   void begin(const Wish& wish);
@@ -80,26 +71,21 @@ class ConcurrentCollector final : public Collector {
   void end();
   void finish_cycle();
 
-  Runtime& runtime_;
   PageHeap& heap_;
   unsigned most_workers_;
-  Sizer sizer_;
 
   Turn turn_;  // Held while collecting. Guards what follows.
   ConcurrentParts parts_;
   std::optional<ConcurrentCycle> cycle_;
   unsigned workers_ = 1;
-  Effort fit_ = Effort::young;
 
   Turn history_turn_;
   History history_;
 
-  Turn stalled_;  // The queue of allocations that wait for memory.
-  std::atomic<std::uint64_t> cycles_begun_{0};
-  std::atomic<std::uint64_t> cycles_ended_{0};
-  std::atomic<std::uint64_t> last_thorough_{0};  // Cycles are numbered from 1.
-  std::atomic<std::size_t> kept_by_thorough_{0};
-  std::atomic<std::size_t> taken_before_thorough_{0};
+  std::atomic<unsigned> stalled_threads_{0};
+  std::atomic<std::uint64_t> cycles_begun_{0};  // They are numbered from 1.
+  // By kind, the last cycle to have ended that was at least of that kind.
+  std::array<std::atomic<std::uint64_t>, 3> last_ended_{};
   Signal progressed_;
   Service driver_;
 };

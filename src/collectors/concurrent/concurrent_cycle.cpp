@@ -6,7 +6,6 @@
 
 #include "collectors/concurrent/selection.hpp"
 #include "tracing/held.hpp"
-#include "tracing/verifier.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -16,17 +15,15 @@ constexpr Duration mark_end_patience = std::chrono::microseconds{100};
 
 }  // namespace
 
-ConcurrentCycle::ConcurrentCycle(Runtime& runtime, ConcurrentParts& parts, Kind kind,
-                                 std::string_view why)
-    : runtime_{runtime},
-      heap_{runtime.heap()},
+ConcurrentCycle::ConcurrentCycle(ConcurrentParts& parts, Kind kind, std::string_view why)
+    : heap_{parts.heap},
       parts_{parts},
       kind_{kind},
-      cycle_{runtime, is_major() ? Scope::full : Scope::young,
+      cycle_{parts.journal, is_major() ? Scope::full : Scope::young,
              is_major() ? "ZGC Major" : "ZGC Minor", why} {}
 
 void ConcurrentCycle::step(const Pace& pace, StopRequest should_stop) {
-  runtime_.race_delay().maybe();
+  parts_.race_delay.maybe();
   switch (stage_) {
     case Stage::mark_start:
       cycle_.concurrently("Concurrent Prepare", [&] {
@@ -41,7 +38,7 @@ void ConcurrentCycle::step(const Pace& pace, StopRequest should_stop) {
                           [&](const WorldStopped& stopped) { start_marking(stopped); });
     case Stage::mark:
       return cycle_.concurrently("Concurrent Mark", [&] {
-        if (!std::exchange(roots_are_fed_, true)) feed_roots();
+        if (precise_roots_) feed_roots();
         if (parts_.marker.trace(pace.workers, should_stop)) stage_ = Stage::mark_end;
       });
     case Stage::mark_end:
@@ -70,24 +67,24 @@ void ConcurrentCycle::cover_new_pages() {
 }
 
 void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
-  verify_if_asked(runtime_, stopped, "before marking");
+  parts_.checkpoints.pass(stopped, "before marking");
   stopped.flush_logs();
   stopped.retire_areas();
   {
-    RootScan roots{runtime_, stopped};
+    RootScan roots{parts_.roots, stopped};
     candidates_ = roots.candidates();
-    reported_.assign(roots.reported().begin(), roots.reported().end());
+    precise_roots_ = std::move(roots.precise());
   }
   cover_new_pages();
-  open_old_pages_ = runtime_.spaces().close_all();
-  runtime_.roots().cells().reclaim();
+  open_old_pages_ = parts_.spaces.close_all();
+  parts_.roots.cells().reclaim();
   heap_.remembered().flip();
 
   BarrierState& barriers = stopped.barrier_state();
   barriers.colours.store ^= colour::store_pair;
   barriers.is_marking = true;
   parts_.healer.set_colours(barriers.colours);
-  parts_.marker.begin({true, is_major(), parts_.healer});
+  parts_.marker.begin({true, parts_.healer});
   stage_ = Stage::mark;
 }
 
@@ -100,15 +97,12 @@ void ConcurrentCycle::feed_roots() {
   held_ = objects_at(std::move(candidates_), heap_);
   remember_held(held_, heap_);  // Their constructors may store after the marker has passed.
   if (!is_major()) {
-    for (Page* page : open_old_pages_) runtime_.spaces().open(*page);
+    for (Page* page : open_old_pages_) parts_.spaces.open(*page);
   }
 
+  parts_.marker.add_roots(held_, *precise_roots_);
+  precise_roots_.reset();
   Marker::Feed feed{parts_.marker};
-  for (const Object object : held_) feed.shade(object);
-  feed.add_slots(slots_of(reported_));
-  for (const Range cells : runtime_.roots().cells().slots()) feed.add_slots(cells);
-  runtime_.finalizers().for_each_due(
-      [&](Slot slot) { feed.shade(parts_.healer.repair(slot, false)); });
   for (const Address granule : heap_.previously_remembered()) {
     // A major marking repairs every live old slot, which builds the set anew.
     if (is_major()) {
@@ -127,22 +121,19 @@ void ConcurrentCycle::end_marking(const WorldStopped& stopped) {
     return;
   }
   stopped.barrier_state().is_marking = false;
-  if (is_major()) runtime_.weak_gate().close();
+  parts_.weak_gate.close();
   // Every slot that the program can reach has been repaired, so the barriers can let these go.
   parts_.healer.minor = nullptr;
   if (is_major()) parts_.healer.major = nullptr;
-  verify_if_asked(runtime_, stopped, "after marking", Marks::complete);
+  parts_.checkpoints.pass(stopped, "after marking", Marks::complete);
   stage_ = Stage::select;
 }
 
 void ConcurrentCycle::process_weak_references(unsigned workers) {
-  if (is_major()) {
-    parts_.marker.empty_dead_ephemerons();
-    runtime_.race_delay().maybe();
-    runtime_.weak_gate().open();
-  }
-  finalizable_ = runtime_.finalizers().take(is_major() ? Generation::old : Generation::young);
-  runtime_.finalizers().make_due(parts_.marker.revive(finalizable_, workers));
+  parts_.marker.empty_dead_ephemerons();
+  parts_.race_delay.maybe();
+  parts_.weak_gate.open();
+  parts_.marker.review_finalizers(is_major() ? Generation::old : Generation::young, workers);
   cycle_.event().work = parts_.marker.work();
   // Nothing reads these tables any more.
   set_ = std::move(is_major() ? parts_.major_set : parts_.minor_set);
@@ -178,7 +169,7 @@ void ConcurrentCycle::sweep(const Pace& pace) {
 void ConcurrentCycle::select(List<RelocationSet::Source> sparse) {
   // A thorough cycle decides whether the heap is exhausted, so it leaves nothing out.
   const std::size_t budget =
-      kind_ == Kind::thorough ? SIZE_MAX : table_budget(runtime_.collector().capacity_bytes());
+      kind_ == Kind::thorough ? SIZE_MAX : table_budget(parts_.allowance.capacity());
   const std::size_t entry_bytes = ForwardingEntry::Format::for_heap(heap_.range()).bytes;
   std::span chosen = std::span{sparse}.first(select_sources(sparse, entry_bytes, budget));
   const auto make_tables = [&] {
@@ -208,7 +199,7 @@ void ConcurrentCycle::keep(Page& page) {
 void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   stopped.flush_logs();
   if (set_) {
-    RootScan roots{runtime_, stopped};
+    RootScan roots{parts_.roots, stopped};
     roots.find_all([&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); });
     for (const StoredRef root : roots.reported()) {
       parts_.relocator.pin(*set_, std::array{root.object().start()});
@@ -238,11 +229,10 @@ void ConcurrentCycle::relocate(const Pace& pace) {
     if (forwarding != nullptr) object = parts_.relocator.forward(*forwarding, object);
   }
   remember_held(held_, heap_);
-  for (const Finalizers::Entry& entry : finalizable_) parts_.healer.repair(entry.slot(), false);
-  runtime_.finalizers().put_back(std::move(finalizable_), heap_);
+  parts_.finalizers.end_review([&](Slot slot) { parts_.healer.repair(slot, false); });
 
-  for (Page* page : kept) runtime_.spaces().open(*page);
-  for (Page* page : pages_with_gaps_) runtime_.spaces().open(*page);
+  for (Page* page : kept) parts_.spaces.open(*page);
+  for (Page* page : pages_with_gaps_) parts_.spaces.open(*page);
   stage_ = Stage::done;
 }
 
@@ -265,7 +255,7 @@ void ConcurrentCycle::remember_new_old_objects(std::span<const Forwarding> forwa
       if (!heap_.is_young(object)) repair(object, forwarding.was_young);
     }
   };
-  runtime_.workers().for_each_index(workers, forwardings.size() + promoted_.size(), repair_page);
+  parts_.workers.for_each_index(workers, forwardings.size() + promoted_.size(), repair_page);
   for (const Forwarding& forwarding : forwardings) {
     if (forwarding.was_young && forwarding.destination == old_age) {
       cycle_.event().work.promoted_bytes += forwarding.live_bytes;

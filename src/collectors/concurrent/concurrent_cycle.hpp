@@ -1,24 +1,29 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "base/list.hpp"
 #include "collectors/policy/tenuring.hpp"
-#include "runtime/cycle.hpp"
+#include "runtime/collector_parts.hpp"
 #include "tracing/healer.hpp"
 #include "tracing/marker.hpp"
 #include "tracing/relocator.hpp"
+#include "tracing/verifier.hpp"
 
 namespace tenure::gc {
 
-/// What one cycle leaves for the barriers and for the next cycle.
-struct ConcurrentParts {
-  explicit ConcurrentParts(Runtime& runtime)
-      : marker{runtime}, relocator{runtime}, healer{runtime, relocator} {
-    healer.set_colours(runtime.world().barrier_state().colours);
-  }
+/// What cycles work with, and what one leaves for the barriers and for the next cycle.
+struct ConcurrentParts : CollectorParts {
+  ConcurrentParts(const CollectorParts& parts, Collector& collector)
+      : CollectorParts{parts},
+        checkpoints{{heap, roots, collector}, plan.checks.verify},
+        marker{heap, workers, finalizers, plan.reserve_heap_bytes},
+        relocator{plan, heap, workers, race_delay},
+        healer{heap, relocator, race_delay} {}
 
+  Checkpoints checkpoints;
   Marker marker;
   Relocator relocator;
   Healer healer;  ///< The barriers'.
@@ -40,7 +45,7 @@ class ConcurrentCycle {
     Relocator::Progress progress;
   };
 
-  ConcurrentCycle(Runtime& runtime, ConcurrentParts& parts, Kind kind, std::string_view why);
+  ConcurrentCycle(ConcurrentParts& parts, Kind kind, std::string_view why);
 
   /// Runs the present stage. Only marking heeds `should_stop`.
   void step(const Pace& pace, StopRequest should_stop);
@@ -66,7 +71,6 @@ class ConcurrentCycle {
   void relocate(const Pace& pace);
   void remember_new_old_objects(std::span<const Forwarding> forwardings, unsigned workers);
 
-  Runtime& runtime_;
   PageHeap& heap_;
   ConcurrentParts& parts_;
   Kind kind_;
@@ -78,13 +82,11 @@ class ConcurrentCycle {
   std::size_t covered_bytes_ = 0;
 
   // Taken in Mark Start, and looked into afterwards.
-  bool roots_are_fed_ = false;
   List<Address> candidates_;
-  List<StoredRef> reported_;
+  std::optional<PreciseRoots> precise_roots_;
   List<Page*> open_old_pages_;
   List<Object> held_;
 
-  Finalizers::Entries finalizable_;
   std::unique_ptr<RelocationSet> set_;  // Until the barriers need it. Null if malloc failed.
   List<Page*> promoted_;
   List<Page*> pages_with_gaps_;

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "base/units.hpp"
+#include "runtime/admission/allowance.hpp"
 
 namespace tenure::gc {
 
@@ -22,11 +23,6 @@ struct PacingSample {
   }
 };
 
-/// How much the program may allocate before the pacer looks again.
-[[nodiscard]] constexpr std::size_t pacing_step(std::size_t capacity) {
-  return std::clamp(capacity / 128, 64 * KiB, 8 * MiB);
-}
-
 /// As late as one worker can still finish in time: the longer objects are left, the more have died.
 [[nodiscard]] constexpr bool should_start_cycle(const PacingSample& now) {
   constexpr double safety_factor = 1.5;
@@ -35,14 +31,6 @@ struct PacingSample {
   const std::size_t spare_bytes = now.capacity / 16 + pacing_step(now.capacity);
   return static_cast<double>(saturating_subtract(now.free_bytes, spare_bytes)) <=
          now.needed_bytes() * safety_factor;
-}
-
-/// Whether old garbage may be about to leave too little room to run a major cycle in. `major` is
-/// the sample for one, and `growth` what has become old since the last.
-[[nodiscard]] constexpr bool is_last_chance_for_major(const PacingSample& major,
-                                                      std::size_t old_bytes, std::size_t growth) {
-  const std::size_t room = saturating_subtract(major.capacity, old_bytes);
-  return growth > room && 3 * major.needed_bytes() > static_cast<double>(room);
 }
 
 /// The fewest that finish before the memory runs out.

@@ -11,26 +11,24 @@ namespace tenure::gc {
 /// `serial` and `parallel`: young and full pauses, run by the thread that needs them.
 class GenerationalCollector final : public Collector {
  public:
-  explicit GenerationalCollector(Runtime& runtime);
+  explicit GenerationalCollector(const CollectorParts& parts);
 
-  [[nodiscard]] bool make_room(Shortage& shortage) override;
+  [[nodiscard]] Reclaimed reclaim(Rung rung, const Need& need) override;
   void collect(Effort effort, std::string_view why) override;
   void provoke(std::uint64_t count) override;
   void when_idle(FunctionRef<void()> body) override;
-  [[nodiscard]] std::size_t capacity_bytes() const override { return pauses_.sizer().capacity(); }
-  void forget_threads() override;
+  void forget_threads() override { turn_.forget_others(true); }
 
  private:
-  [[nodiscard]] bool empty_nursery(Shortage& shortage);
   void collect_young(std::string_view why);
-  void collect_full(std::string_view why, bool is_thorough, Effort fit = Effort::young);
-  [[nodiscard]] bool old_is_due() const { return trigger_.is_due(pauses_.sizer().old_sample()); }
+  void collect_full(std::string_view why, bool is_thorough);
+  void run(Cycle cycle, FunctionRef<void(const WorldStopped&, Cycle&)> collect);
 
-  Runtime& runtime_;
+  Allowance& allowance_;
+  Journal& journal_;
   bool is_serial_;
   Turn turn_;  // Guards what follows.
   Pauses pauses_;
-  OldTrigger trigger_;
 };
 
 }  // namespace tenure::gc

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "tracing/verifier.hpp"
-
 namespace tenure::gc {
 namespace {
 
@@ -15,20 +13,23 @@ constexpr double tolerated_share = 0.05;
 
 }  // namespace
 
-OldCycle::OldCycle(Runtime& runtime, Marker& marker, std::string_view why, List<Page*> covered)
-    : runtime_{runtime},
-      heap_{runtime.heap()},
+OldCycle::OldCycle(const CollectorParts& parts, Marker& marker, const Checkpoints& checkpoints,
+                   std::string_view why, List<Page*> covered, std::size_t young_bytes)
+    : parts_{parts},
+      heap_{parts.heap},
       marker_{marker},
-      workers_{std::max(runtime.plan().concurrent_workers, 1U)},
-      cycle_{runtime, Scope::old, "G1Old", why},
-      covered_{std::move(covered)} {
+      checkpoints_{checkpoints},
+      workers_{std::max(parts.plan.concurrent_workers, 1U)},
+      cycle_{parts.journal, Scope::old, "G1Old", why},
+      covered_{std::move(covered)},
+      kept_bytes_{young_bytes} {
   // On two or three CPUs a second marking thread would take its time from the program.
-  if (runtime.plan().adapts_workers)
-    workers_ = std::min(workers_, (runtime.plan().parallel_workers + 3) / 4);
+  if (parts.plan.adapts_workers)
+    workers_ = std::min(workers_, (parts.plan.parallel_workers + 3) / 4);
 }
 
 void OldCycle::step(StopRequest should_stop) {
-  runtime_.race_delay().maybe();
+  parts_.race_delay.maybe();
   switch (stage_) {
     case Stage::mark:
       return cycle_.concurrently("Concurrent Mark", [&] {
@@ -46,20 +47,19 @@ void OldCycle::step(StopRequest should_stop) {
 
 void OldCycle::remark(const WorldStopped& stopped) {
   stopped.flush_logs();
-  const unsigned workers = runtime_.plan().parallel_workers;
+  const unsigned workers = parts_.plan.parallel_workers;
   // The last logs can lead to any amount of work, which is then better done beside the program.
-  const Instant deadline = Clock::now() + runtime_.plan().pause_goal / 4;
+  const Instant deadline = Clock::now() + parts_.plan.pause_goal / 4;
   if (!marker_.trace(workers, [&] { return Clock::now() > deadline; })) {
     stage_ = Stage::mark;
     return;
   }
   stopped.barrier_state().is_marking = false;
   marker_.empty_dead_ephemerons();
-  Finalizers::Entries finalizable = runtime_.finalizers().take(Generation::old);
-  runtime_.finalizers().make_due(marker_.revive(finalizable, workers));
-  runtime_.finalizers().put_back(std::move(finalizable), heap_);
+  marker_.review_finalizers(Generation::old, workers);
+  parts_.finalizers.end_review();
   cycle_.event().work = marker_.work();
-  verify_if_asked(runtime_, stopped, "after marking", Marks::complete);
+  checkpoints_.pass(stopped, "after marking", Marks::complete);
   stage_ = Stage::sweep;
 }
 
@@ -71,31 +71,34 @@ void OldCycle::sweep(StopRequest should_stop) {
     heap_.adopt_marks(*rest[index], marker_.take_live_bytes(*rest[index]));
     heap_.set_age(*rest[index], old_age);
   };
-  swept_ += runtime_.workers().for_each_index(workers_, rest.size(), sweep_page, should_stop);
+  swept_ += parts_.workers.for_each_index(workers_, rest.size(), sweep_page, should_stop);
   if (swept_ == covered_.size()) stage_ = Stage::clean_up;
 }
 
 void OldCycle::clean_up() {
   List<Page*> sparse;
+  std::size_t garbage_bytes = 0;
   for (Page* page : std::exchange(covered_, {})) {
     if (page->live_bytes == 0) {
       heap_.free(*page);
-    } else if (page->can_move_objects() && page->density() < densest_candidate) {
+      continue;
+    }
+    kept_bytes_ += page->range.size();
+    if (page->can_move_objects() && page->density() < densest_candidate) {
       sparse.push_back(page);
-      reclaimable_bytes_ += page->garbage_bytes();
+      garbage_bytes += page->garbage_bytes();
     }
   }
-  const std::size_t capacity = runtime_.collector().capacity_bytes();
+  const std::size_t capacity = parts_.allowance.capacity();
   const bool is_worthwhile =
-      reclaimable_bytes_ > scale(saturating_subtract(capacity, heap_.old_bytes()), tolerated_share);
+      garbage_bytes > scale(saturating_subtract(capacity, heap_.old_bytes()), tolerated_share);
   const auto choose = [&] {
     std::ranges::sort(sparse, {}, &Page::density);
     candidates_ = std::make_unique<CandidateSets>(heap_, sparse, capacity / 32 + MiB);
   };
   if (is_worthwhile && if_memory_allows(choose)) {
     list_parts();
-  } else {
-    reclaimable_bytes_ = 0;
+    kept_bytes_ -= garbage_bytes;
   }
   stage_ = Stage::scan;
 }
@@ -105,17 +108,17 @@ void OldCycle::list_parts() {
   List<Page*> pages = heap_.pages(Generation::old);
   std::ranges::sort(pages, {}, [](const Page* page) { return page->range.begin; });
   for (const Page* page : pages) {
-    parts_.push_back({page->start_range(), false});
+    to_scan_.push_back({page->start_range(), false});
     if (page->space != Space::large) continue;
     const Object object = Object::starting_at(page->range.begin);
     for (Range slots = object.element_slots(object.type()); !slots.empty();) {
-      parts_.push_back({slots.take_front(small_page_bytes), true});
+      to_scan_.push_back({slots.take_front(small_page_bytes), true});
     }
   }
 }
 
 void OldCycle::scan(StopRequest should_stop) {
-  const std::span<const Part> rest = std::span{parts_}.subspan(scanned_);
+  const std::span<const Part> rest = std::span{to_scan_}.subspan(scanned_);
   const auto record = [&](Slot slot) { candidates_->record_if_needed(slot); };
   const auto scan_part = [&](std::size_t index) {
     if (rest[index].is_slots) return for_each_slot(rest[index].range, record);
@@ -125,8 +128,8 @@ void OldCycle::scan(StopRequest should_stop) {
       for_each_slot(object, record);
     });
   };
-  scanned_ += runtime_.workers().for_each_index(workers_, rest.size(), scan_part, should_stop);
-  if (scanned_ != parts_.size()) return;
+  scanned_ += parts_.workers.for_each_index(workers_, rest.size(), scan_part, should_stop);
+  if (scanned_ != to_scan_.size()) return;
   open_gaps();
   stage_ = Stage::done;
 }
@@ -136,8 +139,14 @@ void OldCycle::open_gaps() {
   for (Page* page : heap_.pages(Generation::old)) {
     const bool is_candidate =
         heap_.state_at(page->range.begin).role() == PageState::Role::candidate;
-    if (page->space != Space::small && !is_candidate) runtime_.spaces().open(*page);
+    if (page->space != Space::small && !is_candidate) parts_.spaces.open(*page);
   }
+}
+
+HeapBudget::OldOutcome OldCycle::outcome() {
+  const CollectionEvent& event = cycle_.event();
+  return {event.cpu.user + event.cpu.system, Clock::now() - event.start, marker_.live(),
+          kept_bytes_};
 }
 
 }  // namespace tenure::gc

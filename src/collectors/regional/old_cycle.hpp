@@ -3,9 +3,10 @@
 #include <memory>
 
 #include "base/list.hpp"
-#include "runtime/cycle.hpp"
+#include "runtime/collector_parts.hpp"
 #include "tracing/candidate_sets.hpp"
 #include "tracing/marker.hpp"
+#include "tracing/verifier.hpp"
 
 namespace tenure::gc {
 
@@ -15,20 +16,22 @@ class OldCycle {
  public:
   enum class Stage { mark, remark, sweep, clean_up, scan, done };
 
-  /// The marker must have been fed by a young pause that has just ended.
-  OldCycle(Runtime& runtime, Marker& marker, std::string_view why, List<Page*> covered);
+  /// The marker must have been fed by a young pause that has just ended, and cover `covered`.
+  /// That pause left `young_bytes` of pages young.
+  OldCycle(const CollectorParts& parts, Marker& marker, const Checkpoints& checkpoints,
+           std::string_view why, List<Page*> covered, std::size_t young_bytes);
 
   /// Works on the present stage until it ends, or until asked to stop.
   void step(StopRequest should_stop);
   /// The program waits for it, so it takes as many workers as a pause.
-  void hurry() { workers_ = runtime_.plan().parallel_workers; }
+  void hurry() { workers_ = parts_.plan.parallel_workers; }
   [[nodiscard]] Stage stage() const { return stage_; }
 
   /// Null until the clean-up has chosen some. Young pauses must keep them up to date from then on.
   [[nodiscard]] std::unique_ptr<CandidateSets>& candidates() { return candidates_; }
   [[nodiscard]] Cycle& report() { return cycle_; }
-  /// What the pages that it marked will take once the candidates have been evacuated.
-  [[nodiscard]] std::size_t reclaimable_bytes() const { return reclaimable_bytes_; }
+  /// Once it is done.
+  [[nodiscard]] HeapBudget::OldOutcome outcome();
 
  private:
   /// Some objects of a page, or some slots of a large one.
@@ -44,17 +47,18 @@ class OldCycle {
   void scan(StopRequest should_stop);
   void open_gaps();
 
-  Runtime& runtime_;
+  const CollectorParts& parts_;
   PageHeap& heap_;
   Marker& marker_;
+  const Checkpoints& checkpoints_;
   unsigned workers_;
   Cycle cycle_;
   Stage stage_ = Stage::mark;
   List<Page*> covered_;
   std::size_t swept_ = 0;
   std::unique_ptr<CandidateSets> candidates_;
-  std::size_t reclaimable_bytes_ = 0;
-  List<Part> parts_;
+  std::size_t kept_bytes_;
+  List<Part> to_scan_;
   std::size_t scanned_ = 0;
 };
 

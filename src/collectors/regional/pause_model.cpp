@@ -66,21 +66,4 @@ std::size_t PauseModel::old_pages_for(std::span<const OldPage> best_first, Secon
   return count;
 }
 
-void MarkingThreshold::after_young(std::size_t promoted_bytes, Seconds since_last) {
-  promoted_bytes_.add(static_cast<double>(promoted_bytes));
-  interval_seconds_.add(since_last.count());
-}
-
-std::size_t MarkingThreshold::old_bytes(std::size_t capacity, std::size_t nursery_bytes) const {
-  constexpr double share_until_learnt = 0.45;
-  constexpr double share_when_done = 0.85;
-  if (marking_seconds_.samples() == 0) return scale(capacity, share_until_learnt);
-  // The marking starts in one pause, and the first mixed one comes after its end.
-  const double pauses = 2.0 + marking_seconds_.high() / std::max(interval_seconds_.mean(), 1e-6);
-  const double growth = std::min(pauses * promoted_bytes_.high(), static_cast<double>(capacity));
-  return saturating_subtract(
-      scale(capacity, share_when_done),
-      static_cast<std::size_t>(growth) + std::min(nursery_bytes, capacity / 8));
-}
-
 }  // namespace tenure::gc

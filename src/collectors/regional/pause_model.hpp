@@ -1,4 +1,3 @@
-// The regional collector's policies. They are pure, so tests can feed them any history.
 #pragma once
 
 #include <cstddef>
@@ -49,22 +48,6 @@ class PauseModel {
   Estimate seconds_per_unit_{12e-9};
   Estimate units_per_nursery_byte_{1.0 / 40};
   std::size_t largest_tried_ = 0;
-};
-
-/// Learns how full the old generation may get before a marking must start, if mixed pauses are to
-/// begin while there is still room.
-class MarkingThreshold {
- public:
-  void after_young(std::size_t promoted_bytes, Seconds since_last);
-  /// From the pause that started it until its candidates were ready.
-  void after_marking(Seconds duration) { marking_seconds_.add(duration.count()); }
-
-  [[nodiscard]] std::size_t old_bytes(std::size_t capacity, std::size_t nursery_bytes) const;
-
- private:
-  Estimate promoted_bytes_;
-  Estimate interval_seconds_;
-  Estimate marking_seconds_;
 };
 
 }  // namespace tenure::gc

@@ -4,8 +4,6 @@
 #include <mutex>
 #include <utility>
 
-#include "tracing/verifier.hpp"
-
 namespace tenure::gc {
 namespace {
 
@@ -33,7 +31,7 @@ class RegionalCollector::Collecting {
     const Instant asked = Clock::now();
     collector_.turn_.lock();
     // Time spent behind another thread's pause has been reported with that pause.
-    collector_.waiting_since_ = std::max(asked, collector_.runtime_.world().last_resumed());
+    collector_.waiting_since_ = std::max(asked, collector_.parts_.journal.world.last_resumed());
   }
   Collecting(const Collecting&) = delete;
   Collecting& operator=(const Collecting&) = delete;
@@ -46,8 +44,8 @@ class RegionalCollector::Collecting {
   RegionalCollector& collector_;
 };
 
-RegionalCollector::RegionalCollector(Runtime& runtime)
-    : runtime_{runtime}, pauses_{runtime}, marking_thread_{"tenure-mark", [this] { mark(); }} {
+RegionalCollector::RegionalCollector(const CollectorParts& parts)
+    : parts_{parts}, pauses_{parts, *this}, marking_thread_{"tenure-mark", [this] { mark(); }} {
   grant_nursery();
 }
 
@@ -57,26 +55,19 @@ void RegionalCollector::mark() {
   while (step(is_wanted) != OldCycle::Stage::done) continue;
 }
 
-bool RegionalCollector::make_room(Shortage& shortage) {
-  if (shortage.request.hit_allowance && pauses_.sizer().extend_grant()) return true;
+Reclaimed RegionalCollector::reclaim(Rung rung, const Need& need) {
   const Instant asked = Clock::now();
   const Collecting collecting{*this};
-  const bool may_retry = collect_for(shortage);
-  if (hurried_until_ > asked) runtime_.report_stall(shortage.request, asked, hurried_until_);
-  return may_retry;
-}
-
-bool RegionalCollector::collect_for(Shortage& shortage) {
-  Request& request = shortage.request;
-  request.is_entitled = true;
-  if (request.hit_allowance) {
-    // Another thread may have collected while this one waited for its turn.
-    if (pauses_.sizer().extend_grant()) return true;
-  } else if (shortage.efforts++ != 0) {
-    return recover(shortage);
+  const std::string_view why = need.why == cause::allocation_failure ? evacuation : need.why;
+  // Another thread may have collected while this one waited for its turn.
+  if (!need.is_met()) {
+    switch (rung) {
+      case Rung::young: empty_nursery(why); break;
+      case Rung::old: reclaim_old({why, need.is_met}); break;
+      case Rung::thorough: collect_full(nothing_to_reclaim, true); break;
+    }
   }
-  empty_nursery(evacuation);
-  return !pauses_.is_cramped() || recover(shortage);
+  return {rung, hurried_until_ > asked};
 }
 
 void RegionalCollector::empty_nursery(std::string_view why) {
@@ -93,61 +84,44 @@ void RegionalCollector::empty_nursery(std::string_view why) {
 void RegionalCollector::go_on_mixing(std::string_view why, Instant start) {
   while (candidates_ && lacked_room_) {
     const Duration spent = Clock::now() - start;
-    if (spent > runtime_.plan().pause_goal / 2) return;
+    if (spent > parts_.plan.pause_goal / 2) return;
     collect_young(why, false, spent);
   }
 }
 
-// The program has outrun the marking. It waits for one, and for the mixed pauses that follow,
-// before the heap is compacted.
-bool RegionalCollector::recover(Shortage& shortage) {
-  const std::size_t needed = runtime_.spaces().page_bytes(shortage.request);
-  const auto has_room = [&] {
-    return runtime_.heap().free_bytes() >= needed && !pauses_.is_cramped();
-  };
-  for (bool is_fresh = false; shortage.efforts <= 2 && !is_fresh;) {
+// Waits for the marking that is under way and for the mixed pauses that follow, and if that is not
+// enough, for new ones.
+void RegionalCollector::reclaim_old(const Need& need) {
+  for (bool is_fresh = false; !is_fresh && !need.is_met();) {
     is_fresh = !marking_ && !candidates_;
-    if (is_fresh) collect_young(evacuation, true);
+    if (is_fresh) collect_young(need.why, true);
     finish_marking();
-    while (candidates_ && !has_room()) {
+    grant_nursery();
+    while (candidates_ && !need.is_met()) {
       const Instant start = Clock::now();
-      collect_young(evacuation, false);
-      go_on_mixing(evacuation, start);
-    }
-    if (has_room()) {
-      grant_nursery();
-      return true;
+      collect_young(need.why, false);
+      go_on_mixing(need.why, start);
     }
   }
-  return pauses_.try_last_resort(shortage, [&] { collect_full(nothing_to_reclaim, true); });
 }
 
 bool RegionalCollector::marking_is_due() const {
-  if (marking_ || candidates_) return false;
-  const OldTrigger::Sample now = pauses_.sizer().old_sample();
-  if (trigger_.is_due(now)) return true;
-  // Marking again at once would find what the last marking found.
-  const bool has_grown =
-      trigger_.growth(now) > saturating_subtract(now.capacity, now.old_bytes) / 8;
-  return !now.can_grow && has_grown &&
-         now.old_bytes > threshold_.old_bytes(now.capacity, nursery_bytes_);
+  return !marking_ && !candidates_ && parts_.allowance.old_is_due();
 }
 
 void RegionalCollector::collect_young(std::string_view why, bool starts_marking, Duration spent) {
-  Cycle cycle{runtime_, Scope::young, "G1New", why};
+  Cycle cycle{parts_.journal, Scope::young, "G1New", why};
   List<Page*> covered;
+  std::size_t young_bytes = 0;
   const Marks marks =
       marking_ && marking_->stage() == OldCycle::Stage::sweep ? Marks::complete : Marks::unsettled;
   const auto collect = [&](const WorldStopped& stopped) {
-    verify_if_asked(runtime_, stopped, "before a young collection", marks);
-    const std::size_t taken = runtime_.spaces().taken_bytes();
+    pauses_.checkpoints().pass(stopped, "before a young collection", marks);
+    const std::size_t taken = parts_.spaces.taken_bytes();
     PauseModel::Sample sample{{}, {}, 0, taken - std::exchange(taken_at_last_pause_, taken)};
-    if (starts_marking) {
-      candidates_.reset();
-      covered = pauses_.begin_marking(stopped);
-    }
-    const List<Page*> old_pages = choose_old_pages(runtime_.plan().pause_goal - spent,
-                                                   sample.nursery_bytes, sample.old_units);
+    if (starts_marking) candidates_.reset();
+    const List<Page*> old_pages =
+        choose_old_pages(parts_.plan.pause_goal - spent, sample.nursery_bytes, sample.old_units);
     if (!old_pages.empty()) cycle.event().scope = Scope::mixed;
 
     const Pauses::YoungOutcome outcome =
@@ -159,22 +133,24 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking,
     sample.work = outcome.work;
     sample.pages = outcome.pages;
     model_.learn(sample);
-    const Instant now = Clock::now();
-    threshold_.after_young(outcome.work.promoted_bytes, now - std::exchange(last_pause_, now));
-    trigger_.after_young(outcome.cost, pauses_.sizer().old_sample());
+    if (starts_marking) {
+      covered = parts_.heap.pages(Generation::old);
+      young_bytes = parts_.heap.used_bytes() - parts_.heap.old_bytes();
+    }
     drop_spent_candidates();
     grant_nursery();
-    verify_if_asked(runtime_, stopped, "after a young collection", marks);
+    pauses_.checkpoints().pass(stopped, "after a young collection", marks);
   };
   cycle.pause(starts_marking ? "Pause Young (Concurrent Start)"
               : candidates_  ? "Pause Young (Mixed)"
                              : "Pause Young",
               collect, std::exchange(waiting_since_, {}));
-  pauses_.sizer().release_memory();
+  parts_.allowance.release_memory();
   cycle.finish();
   if (starts_marking) {
-    marking_.emplace(runtime_, pauses_.marker(), why, std::move(covered));
-    if (runtime_.plan().concurrent_workers != 0) marking_thread_.wake();
+    marking_.emplace(parts_, pauses_.marker(), pauses_.checkpoints(), why, std::move(covered),
+                     young_bytes);
+    if (parts_.plan.concurrent_workers != 0) marking_thread_.wake();
   }
 }
 
@@ -201,45 +177,38 @@ void RegionalCollector::drop_spent_candidates() {
   std::size_t garbage_bytes = 0;
   for (const auto* candidate : candidates_->remaining())
     garbage_bytes += candidate->page->garbage_bytes();
-  const bool are_spent = garbage_bytes <= scale(pauses_.sizer().room(), negligible_gain);
+  const bool are_spent = garbage_bytes <= scale(parts_.allowance.room(), negligible_gain);
   if (are_spent || fruitless_pauses_ >= most_fruitless_pauses) candidates_.reset();
 }
 
 void RegionalCollector::grant_nursery() {
   // A mixed pause shares its time, and its room for copies, with the old pages.
-  const bool is_next_mixed = candidates_ || marking_;
-  const std::size_t fitting = pauses_.nursery_bytes();
+  HeapBudget::CopyForecast copies = pauses_.copy_forecast();
+  if (candidates_ || marking_) copies.aged_bytes += parts_.allowance.room() / 5;
   const std::size_t within_goal =
-      model_.nursery_for(runtime_.plan().pause_goal / (candidates_ ? 2 : 1));
-  nursery_bytes_ = runtime_.plan().nursery_bytes
-                       ? fitting
-                       : std::min(within_goal, is_next_mixed ? scale(fitting, 0.75) : fitting);
-  pauses_.sizer().grant(nursery_bytes_);
+      model_.nursery_for(parts_.plan.pause_goal / (candidates_ ? 2 : 1));
+  parts_.allowance.grant_nursery(copies, parts_.plan.nursery_bytes ? SIZE_MAX : within_goal);
 }
 
-void RegionalCollector::collect_full(std::string_view why, bool is_thorough, Effort fit) {
+void RegionalCollector::collect_full(std::string_view why, bool is_thorough) {
   finish_marking();
   candidates_.reset();
-  Cycle cycle{runtime_, Scope::full, "G1Full", why};
+  Cycle cycle{parts_.journal, Scope::full, "G1Full", why};
   const auto collect = [&](const WorldStopped& stopped) {
-    const Duration cost = pauses_.collect_full(stopped, cycle, is_thorough);
-    trigger_.after_old(cost, runtime_.heap().old_bytes());
-    taken_at_last_pause_ = runtime_.spaces().taken_bytes();
-    pauses_.sizer().fit(fit);
+    pauses_.collect_full(stopped, cycle, is_thorough);
+    taken_at_last_pause_ = parts_.spaces.taken_bytes();
     grant_nursery();
   };
   cycle.pause("Pause Full", collect, std::exchange(waiting_since_, {}));
-  pauses_.sizer().release_memory();
+  parts_.allowance.release_memory();
   cycle.finish();
 }
 
 void RegionalCollector::advance(StopRequest should_stop) {
   marking_->step(should_stop);
   if (marking_->stage() != OldCycle::Stage::done) return;
-  const CollectionEvent& event = marking_->report().event();
-  threshold_.after_marking(Clock::now() - event.start);
-  trigger_.after_old(event.cpu.user + event.cpu.system,
-                     runtime_.heap().old_bytes() - marking_->reclaimable_bytes());
+  parts_.allowance.after_old(marking_->outcome());
+  parts_.allowance.release_memory();
   candidates_ = std::move(marking_->candidates());
   marking_->report().finish();
   marking_.reset();
@@ -266,14 +235,14 @@ void RegionalCollector::start_marking(std::string_view why) {
 
 void RegionalCollector::collect(Effort effort, std::string_view why) {
   const Collecting collecting{*this};
-  if (effort != Effort::young) return collect_full(why, effort == Effort::trim, effort);
+  if (effort != Effort::young) return collect_full(why, effort == Effort::trim);
   collect_young(why, marking_is_due());
 }
 
 void RegionalCollector::provoke(std::uint64_t count) {
   const Collecting collecting{*this};
   if (count % (8 * provocations_per_full) == 0) return collect_full(cause::forced, true);
-  if (marking_ && runtime_.plan().concurrent_workers == 0) advance(never_stop);
+  if (marking_ && parts_.plan.concurrent_workers == 0) advance(never_stop);
   collect_young(cause::forced, count % provocations_per_full == 0 && !marking_);
 }
 
@@ -285,7 +254,6 @@ void RegionalCollector::when_idle(FunctionRef<void()> body) {
 
 void RegionalCollector::forget_threads() {
   turn_.forget_others(true);
-  pauses_.sizer().forget_threads();
   marking_thread_.forget_thread();
 }
 

@@ -18,13 +18,12 @@ namespace tenure::gc {
 /// pauses that evacuate its sparsest pages. A full compaction is the last resort.
 class RegionalCollector final : public Collector {
  public:
-  explicit RegionalCollector(Runtime& runtime);
+  explicit RegionalCollector(const CollectorParts& parts);
 
-  [[nodiscard]] bool make_room(Shortage& shortage) override;
+  [[nodiscard]] Reclaimed reclaim(Rung rung, const Need& need) override;
   void collect(Effort effort, std::string_view why) override;
   void provoke(std::uint64_t count) override;
   void when_idle(FunctionRef<void()> body) override;
-  [[nodiscard]] std::size_t capacity_bytes() const override { return pauses_.sizer().capacity(); }
   void stop_threads() override { marking_thread_.stop(); }
   void forget_threads() override;
   void shade(std::span<const Overwrite> overwrites) override;
@@ -40,10 +39,9 @@ class RegionalCollector final : public Collector {
   class Collecting;
 
   void mark();
-  [[nodiscard]] bool collect_for(Shortage& shortage);
   void empty_nursery(std::string_view why);
   void go_on_mixing(std::string_view why, Instant start);
-  [[nodiscard]] bool recover(Shortage& shortage);
+  void reclaim_old(const Need& need);
   [[nodiscard]] bool marking_is_due() const;
   /// `spent` is how much of the goal the pauses just before it have used.
   void collect_young(std::string_view why, bool starts_marking, Duration spent = {});
@@ -51,25 +49,21 @@ class RegionalCollector final : public Collector {
                                              double& units);
   void drop_spent_candidates();
   void grant_nursery();
-  void collect_full(std::string_view why, bool is_thorough, Effort fit = Effort::young);
+  void collect_full(std::string_view why, bool is_thorough);
   void advance(StopRequest should_stop);
   void finish_marking();
 
-  Runtime& runtime_;
+  const CollectorParts parts_;
   Turn turn_;  // Guards what follows.
   std::optional<Instant> waiting_since_;
   Instant hurried_until_;  // When a thread last ran a marking to its end, admitting no pause.
   Pauses pauses_;
   PauseModel model_;
-  MarkingThreshold threshold_;
-  OldTrigger trigger_;
   std::optional<OldCycle> marking_;
   std::unique_ptr<CandidateSets> candidates_;  // Ready for mixed pauses.
-  std::size_t nursery_bytes_ = 0;
   bool lacked_room_ = false;  // The last pause had time for more of the candidates.
   int fruitless_pauses_ = 0;  // In a row, that had room for none.
   std::size_t taken_at_last_pause_ = 0;
-  Instant last_pause_ = Clock::now();
   Service marking_thread_;
 };
 

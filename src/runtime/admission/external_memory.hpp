@@ -26,7 +26,7 @@ class ExternalMemory {
 
   /// Returns the collection that the caller must now run, if any. A heap with `live_bytes` of its
   /// own is dearer to collect, so it waits for more growth.
-  [[nodiscard]] std::optional<Effort> grow(std::size_t bytes, std::size_t live_bytes) {
+  [[nodiscard]] std::optional<Rung> grow(std::size_t bytes, std::size_t live_bytes) {
     bytes_ += std::min(bytes, SIZE_MAX / 2 - bytes_);
     if (bytes_ < lowest_since_collection_ + std::max(least_growth, lowest_since_collection_ / 4)) {
       return std::nullopt;
@@ -35,9 +35,9 @@ class ExternalMemory {
     const bool owners_are_old = lowest_since_collection_ - lowest_since_full_ >=
                                 std::max({least_growth, lowest_since_full_ / 2, live_bytes / 2});
     lowest_since_collection_ = bytes_;
-    if (!owners_are_old) return Effort::young;
+    if (!owners_are_old) return Rung::young;
     lowest_since_full_ = bytes_;
-    return Effort::full;
+    return Rung::old;
   }
 
  private:

@@ -1,0 +1,179 @@
+#include "runtime/admission/admission.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace tenure::gc {
+namespace {
+
+// A program that allocates less than this in a whole `uncommit_delay` is idle.
+constexpr std::size_t idle_bytes = MiB;
+
+constexpr auto never_met = [] { return false; };
+
+}  // namespace
+
+/// The clock on one thread's wait. Pauses report themselves. Waiting for anything else is a stall,
+/// and so is standing in line behind a thread that does.
+class Admission::Delay {
+ public:
+  Delay(Admission& admission, std::size_t bytes) : admission_{admission}, bytes_{bytes} {}
+  Delay(const Delay&) = delete;
+  Delay& operator=(const Delay&) = delete;
+  ~Delay() {
+    const Instant end = std::max(own_end_, admission_.stalled_until_.load());
+    if (end <= start_) return;
+    const char* page_kind = bytes_ > max_medium_bytes  ? "Large"
+                            : bytes_ > max_small_bytes ? "Medium"
+                                                       : "Small";
+    admission_.events_.on_stall({start_, end - start_, bytes_, page_kind});
+  }
+
+  /// Says whether any ran.
+  bool wait_for_finalizers() {
+    const FinalizerRunner::Wait wait = admission_.finalizers_.wait_for_thread();
+    if (wait != FinalizerRunner::Wait::none) own_end_ = Clock::now();
+    return wait == FinalizerRunner::Wait::some_ran;
+  }
+
+ private:
+  Admission& admission_;
+  std::size_t bytes_;
+  Instant start_ = Clock::now();
+  Instant own_end_;
+};
+
+Admission::Admission(const Plan& plan, const PageHeap& heap, const Spaces& spaces,
+                     Allowance& allowance, FinalizerRunner& finalizers, EventSink& events)
+    : plan_{plan},
+      heap_{heap},
+      spaces_{spaces},
+      allowance_{allowance},
+      finalizers_{finalizers},
+      events_{events},
+      idle_watcher_{"tenure-idle", [this] { trim_if_idle(); }, plan.uncommit_delay} {}
+
+bool Admission::make_room(Shortage& shortage) {
+  Request& request = shortage.request;
+  request.is_entitled = true;
+  // Threads queue behind one that waits, or they would take whatever is freed for it.
+  if (request.hit_allowance && line_.queue_length() == 0 && take_step()) return true;
+
+  Delay delay{*this, request.bytes};
+  // What waits for a finalizer cannot be freed. Not in line, for a finalizer may allocate.
+  if (finalizers_.is_behind_by(allowance_.capacity() / 8)) delay.wait_for_finalizers();
+  {
+    const std::scoped_lock in_line{line_};
+    if (request.hit_allowance && take_step()) return true;
+    if (has_been_idle_unwatched()) trim_idle_heap();
+    const bool may_retry = climb(shortage);
+    // Running out of allowance is routine, and says nothing of the memory that the request needs.
+    if (may_retry && request.hit_allowance) shortage = {request};
+    static_cast<void>(take_step());
+    if (may_retry) return true;
+  }
+  shortage = {request};
+  return delay.wait_for_finalizers();
+}
+
+bool Admission::take_step() {
+  const Allowance::Step step = allowance_.take_step();
+  if (step == Allowance::Step::taken) collector_->keep_pace();
+  return step != Allowance::Step::none;
+}
+
+bool Admission::climb(Shortage& shortage) {
+  const Request& request = shortage.request;
+  const bool has_retried = shortage.taken_at_last_try.has_value();
+  bool was_robbed = has_retried && shortage.taken_at_last_try != spaces_.taken_bytes();
+  // Free memory is no use if a large object has already found no addresses in it.
+  const bool room_misleads = has_retried && !was_robbed && has_room_for(request);
+
+  for (; const std::optional<Rung> rung = shortage.ladder.next(was_robbed); was_robbed = false) {
+    allowance_.withhold();
+    shortage.taken_at_last_try = spaces_.taken_bytes();
+    const auto is_met = [&] {
+      return rung != Rung::thorough && !room_misleads && has_room_for(request);
+    };
+    const Rung reached = reclaim(*rung, {cause::allocation_failure, is_met});
+    shortage.ladder.note_reached(reached);
+    if (reached != Rung::young && allowance_.is_exhausted(request)) continue;
+    if (reached == Rung::thorough || !allowance_.is_cramped()) return true;
+  }
+  return false;
+}
+
+bool Admission::has_room_for(const Request& request) const {
+  if (allowance_.is_cramped() || !allowance_.has_any_left()) return false;
+  return request.hit_allowance ||
+         heap_.free_bytes() >= spaces_.page_bytes(request) + spaces_.headroom();
+}
+
+Rung Admission::reclaim(Rung rung, const Need& need) {
+  const Reclaimed reclaimed = collector_->reclaim(rung, need);
+  if (reclaimed.has_stalled) stalled_until_.store(Clock::now());
+  return reclaimed.rung;
+}
+
+void Admission::collect(Effort effort) {
+  if (effort == Effort::full && has_been_idle_unwatched()) effort = Effort::trim;
+  std::optional<Allowance::Trimming> trimming;
+  if (effort == Effort::trim) trimming.emplace(allowance_);
+  collector_->collect(effort, cause::requested);
+  if (effort == Effort::full) allowance_.forget_peak();
+}
+
+std::optional<Rung> Admission::adjust_external_bytes(std::ptrdiff_t change) {
+  const std::scoped_lock lock{external_mutex_};
+  if (change > 0) return external_.grow(static_cast<std::size_t>(change), heap_.old_bytes());
+  external_.shrink(-static_cast<std::size_t>(change));
+  return std::nullopt;
+}
+
+void Admission::reclaim_external(Rung rung) {
+  Delay delay{*this, 0};
+  static_cast<void>(reclaim(rung, {cause::external_memory, never_met}));
+  delay.wait_for_finalizers();
+}
+
+std::size_t Admission::external_bytes() const {
+  const std::scoped_lock lock{external_mutex_};
+  return external_.bytes();
+}
+
+void Admission::note_collection() {
+  last_collection_.store(Clock::now());
+  const bool may_watch = plan_.collector != CollectorKind::serial;
+  if (may_watch && !idle_watcher_.is_started() && allowance_.could_shrink()) idle_watcher_.wake();
+}
+
+// `serial` starts no thread, so its next collection has to notice.
+bool Admission::has_been_idle_unwatched() const {
+  return plan_.collector == CollectorKind::serial &&
+         Clock::now() - last_collection_.load() > plan_.uncommit_delay && allowance_.could_shrink();
+}
+
+// A program can drop data without allocating, so it is trimmed again each time that its idleness
+// has lasted twice as long.
+void Admission::trim_if_idle() {
+  const std::size_t taken = spaces_.taken_bytes();
+  const bool is_idle = taken - std::exchange(taken_at_last_look_, taken) < idle_bytes;
+  idle_periods_ = is_idle ? idle_periods_ + 1 : 0;
+  if (std::has_single_bit(idle_periods_) && allowance_.could_shrink()) trim_idle_heap();
+}
+
+// A program that only reads counts as idle, so this keeps to the collector's usual pauses.
+void Admission::trim_idle_heap() {
+  const Allowance::Trimming trimming{allowance_};
+  static_cast<void>(collector_->reclaim(Rung::old, {cause::idle, never_met}));
+  allowance_.release_memory();
+}
+
+void Admission::forget_threads() {
+  line_.forget_others(false);
+  allowance_.forget_threads();
+  idle_watcher_.forget_thread();
+}
+
+}  // namespace tenure::gc

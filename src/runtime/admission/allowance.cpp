@@ -1,0 +1,169 @@
+#include "runtime/admission/allowance.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+namespace tenure::gc {
+namespace {
+
+// With less of the heap free than this, a program would do little but collect.
+constexpr double least_free_share = 0.03;
+
+constexpr std::size_t container_step_bytes = 4 * MiB;
+
+HeapBudget::Terms terms_of(const Plan& plan) {
+  using enum HeapBudget::OldStyle;
+  return {.min_bytes = plan.min_heap_bytes,
+          .max_bytes = plan.max_heap_bytes,
+          .nursery_bytes = plan.nursery_bytes,
+          .old_style = plan.collector == CollectorKind::regional     ? beside_young
+                       : plan.collector == CollectorKind::concurrent ? alone
+                                                                     : paused,
+          .favours_throughput = plan.given.goal == Goal::throughput};
+}
+
+}  // namespace
+
+Allowance::Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces)
+    : plan_{plan},
+      heap_{heap},
+      spaces_{spaces},
+      is_paced_{plan.collector == CollectorKind::concurrent},
+      budget_{terms_of(plan)},
+      ceiling_{plan} {
+  heap_.set_ceiling(plan.max_heap_bytes);
+  follow_budget();
+  allow_next_step();
+}
+
+HeapBudget::Moment Allowance::now() const {
+  return {Clock::now() - created_, spaces_.taken_bytes(), heap_.old_bytes()};
+}
+
+std::size_t Allowance::room() const {
+  return saturating_subtract(capacity(), heap_.used_bytes()) + spaces_.gap_bytes(Generation::young);
+}
+
+// Copies free more than they take, so they may overdraw the capacity a little. They fill whole
+// pages, and the last of those only in part.
+std::size_t Allowance::room_for_copies() const {
+  const std::size_t within = saturating_subtract(capacity(), heap_.used_bytes());
+  return saturating_subtract(std::min(std::max(within, capacity() / 16), heap_.free_bytes()),
+                             small_page_bytes);
+}
+
+Age Allowance::oldest_age(unsigned workers) const {
+  const std::size_t affordable = capacity() / (32 * small_page_bytes * workers);
+  return static_cast<Age>(std::clamp<std::size_t>(affordable, 1, old_age - 1));
+}
+
+bool Allowance::is_cramped() const {
+  const std::size_t after_old = saturating_subtract(capacity(), kept_bytes_.load());
+  return room() < std::min(capacity() / 16, after_old / 2);
+}
+
+bool Allowance::is_exhausted(const Request& request) const {
+  const std::size_t free_bytes = saturating_subtract(heap_.ceiling(), kept_bytes_.load());
+  if (request.space == Space::large && free_bytes < spaces_.page_bytes(request)) return true;
+  return free_bytes + spaces_.gap_bytes(Generation::young) + spaces_.gap_bytes(Generation::old) <
+         scale(heap_.ceiling(), least_free_share);
+}
+
+bool Allowance::could_shrink() const {
+  return heap_.committed_bytes() > plan_.min_heap_bytes + huge_page_bytes;
+}
+
+bool Allowance::old_is_due() {
+  const std::scoped_lock turn{turn_};
+  return budget_.old_is_due(now());
+}
+
+void Allowance::after_young(const HeapBudget::YoungOutcome& outcome) {
+  const std::scoped_lock turn{turn_};
+  budget_.after_young(outcome, now());
+  follow_budget();
+}
+
+void Allowance::after_old(const HeapBudget::OldOutcome& outcome) {
+  const std::scoped_lock turn{turn_};
+  budget_.after_old(outcome, now());
+  if (trimmings_.load() != 0) budget_.forget_peak();
+  follow_budget();
+}
+
+void Allowance::forget_peak() {
+  {
+    const std::scoped_lock turn{turn_};
+    budget_.forget_peak();
+    follow_budget();
+    allow_next_step();
+  }
+  release_memory();
+}
+
+void Allowance::follow_budget() {
+  const std::size_t lost = saturating_subtract(capacity(), budget_.capacity());
+  granted_up_to_.store(saturating_subtract(granted_up_to_.load(), lost));
+  capacity_.store(budget_.capacity(), std::memory_order_relaxed);
+  kept_bytes_.store(budget_.kept_bytes());
+}
+
+void Allowance::follow_ceiling() {
+  if (!plan_.follows_memory_limit) return;
+  heap_.set_ceiling(ceiling_.current(heap_.committed_bytes()));
+  budget_.set_max_bytes(heap_.ceiling());
+  follow_budget();
+  heap_.uncommit_down_to(round_up(heap_.ceiling(), huge_page_bytes));
+}
+
+void Allowance::release_memory() {
+  {
+    const std::scoped_lock turn{turn_};
+    follow_ceiling();
+  }
+  const std::size_t in_use = round_up(capacity() + capacity() / 16, huge_page_bytes);
+  heap_.uncommit_down_to(trimmings_.load() != 0 ? 0 : in_use + huge_page_bytes);
+}
+
+void Allowance::grant_nursery(HeapBudget::CopyForecast copies, std::size_t most_bytes) {
+  const std::scoped_lock turn{turn_};
+  // With no page free, objects go in the gaps of old ones, and must not cost a pause each.
+  const std::size_t free_bytes = std::max(room(), 2 * small_page_bytes);
+  granted_up_to_.store(spaces_.taken_bytes() +
+                       std::min(budget_.nursery_within(free_bytes, copies), most_bytes));
+  allow_next_step();
+}
+
+std::size_t Allowance::left() const {
+  if (!is_paced_) return saturating_subtract(granted_up_to_.load(), spaces_.taken_bytes());
+  // At the ceiling, it is the heap that refuses, and only once the gaps are used up too.
+  return capacity() == heap_.ceiling() ? SIZE_MAX : room();
+}
+
+void Allowance::allow_next_step() {
+  const std::size_t step =
+      is_paced_ ? std::min(pacing_step(capacity()), plan_.nursery_bytes.value_or(SIZE_MAX))
+      : plan_.follows_memory_limit ? container_step_bytes
+                                   : SIZE_MAX;
+  spaces_.set_allowance(std::min(left(), step));
+}
+
+Allowance::Step Allowance::take_step() {
+  const std::scoped_lock turn{turn_};
+  if (spaces_.has_allowance()) return Step::unspent;
+  follow_ceiling();
+  allow_next_step();
+  return spaces_.has_allowance() ? Step::taken : Step::none;
+}
+
+void Allowance::withhold() {
+  const std::scoped_lock turn{turn_};
+  spaces_.set_allowance(0);
+}
+
+void Allowance::forget_threads() {
+  turn_.forget_others(false);
+  trimmings_.store(0);
+}
+
+}  // namespace tenure::gc
