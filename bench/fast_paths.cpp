@@ -109,6 +109,11 @@ void load(benchmark::State& state) { time_loads(state, filled_slots()); }
 
 void store(benchmark::State& state) { time_stores(state, filled_slots(), tenure::make<Node>()); }
 
+void copy(benchmark::State& state) {
+  time_batches(
+      state, [to = filled_slots(), from = filled_slots()] { tenure::copy_slots(to, from, batch); });
+}
+
 void register_for_each_collector(const std::string& name, void (*run)(benchmark::State&)) {
   for (const char* collector : {"serial", "parallel", "regional", "concurrent"}) {
     benchmark::RegisterBenchmark((name + "/" + collector).c_str(), [=](benchmark::State& state) {
@@ -133,5 +138,6 @@ int main(int count, char** arguments) {
   register_for_each_collector("load", load);
   benchmark::RegisterBenchmark("store/raw", store_raw);
   register_for_each_collector("store", store);
+  register_for_each_collector("copy", copy);
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -1,13 +1,26 @@
+#include <fmt/core.h>
 #include <tenure/c/objects.h>
-#include <tenure/c/threads.h>
 
 #include "api/errors.hpp"
 #include "base/report.hpp"
 #include "runtime/barriers.hpp"
+#include "runtime/bulk_slots.hpp"
+#include "runtime/clone.hpp"
 #include "runtime/runtime.hpp"
 
 using namespace tenure;
 using namespace tenure::gc;
+
+namespace {
+
+[[noreturn]] void refuse_to_clone(const Type& type) {
+  const char* const reason = type.is_ephemeron ? "it is a weak reference"
+                             : type.immovable  ? "it has a destructor, or may not move"
+                                               : "its type forbids copies, as a container's does";
+  throw Failure{TENURE_INVALID_ARGUMENT, fmt::format("cannot clone {}: {}", type.name, reason)};
+}
+
+}  // namespace
 
 void* tenure_detail_allocate_slow(const tenure_type* type, std::size_t length) {
   return guarded([&] {
@@ -53,25 +66,24 @@ bool tenure_compare_exchange(tenure_slot* slot, tenure_value* expected, tenure_v
   return compare_exchange(*mutator, gc::Slot{slot}, *expected, desired);
 }
 
-// Colour belongs to the slot, so each word goes through both barriers.
 void tenure_copy_slots(tenure_slot* to, const tenure_slot* from, std::size_t count) {
-  const bool runs_backwards =
-      Range::sized(address_of(from), count * sizeof *from).contains(address_of(to));
-  for (std::size_t done = 0; done < count; ++done) {
-    const std::size_t index = runs_backwards ? count - 1 - done : done;
-    tenure_poll();
-    tenure_store_value(to + index, tenure_load_value(from + index));
-  }
-  tenure_keep_alive(to);
-  tenure_keep_alive(from);
+  gc::copy_slots(to, from, count);
 }
 
 void tenure_fill_slots(tenure_slot* to, std::size_t count, tenure_value value) {
-  for (std::size_t index = 0; index < count; ++index) {
-    tenure_poll();
-    tenure_store_value(to + index, value);
-  }
-  tenure_keep_alive(to);
+  gc::fill_slots(to, count, value);
+}
+
+void* tenure_clone(const void* object) {
+  return guarded([&] {
+    const Object original = object_argument(object);
+    const Type& type = original.type();
+    if (!type.can_be_cloned) refuse_to_clone(type);
+    void* const copy =
+        type.element_bytes != 0 ? tenure_make_array(&type, original.length()) : tenure_make(&type);
+    if (copy != nullptr) copy_contents(Object::with_payload(copy), original);
+    return copy;
+  });
 }
 
 std::uint32_t tenure_identity_hash(const void* object) {

@@ -92,6 +92,7 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
   type.elements_are_slots = spec.elements_are_slots;
   type.immovable = spec.immovable;
   type.is_ephemeron = is_ephemeron;
+  type.can_be_cloned = !spec.uncopyable && !spec.immovable && !is_ephemeron;
   return type;
 }
 

@@ -23,6 +23,7 @@ struct Type : tenure_type {
   bool elements_are_slots;
   bool immovable;
   bool is_ephemeron;
+  bool can_be_cloned;
 
   [[nodiscard]] std::span<const std::uint32_t> slots() const { return {slot_offsets, slot_count}; }
 

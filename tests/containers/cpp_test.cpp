@@ -121,6 +121,14 @@ TEST_P(Vectors, KeepNoDroppedElementAlive) {
   EXPECT_EQ(live_nodes(heap), 0);
 }
 
+TEST_P(Vectors, GrowByNullsOverElementsThatWereDropped) {
+  const Heap heap{options()};
+  Nodes nodes(100, node_of(1));
+  nodes.resize(10);
+  nodes.resize(90);
+  EXPECT_EQ(std::count(nodes.begin(), nodes.end(), nullptr), 80);
+}
+
 TEST_P(Vectors, AreUnchangedByGrowthThatFindsNoRoom) {
   const Heap heap{options(checked)};
   Vector<long> numbers{1, 2, 3};

@@ -13,6 +13,7 @@ class Mutation(NamedTuple):
 FAST_PATHS = "include/tenure/detail/fast_paths.h"
 MUTATOR = "src/runtime/mutator.cpp"
 BARRIERS = "src/runtime/barriers.cpp"
+BULK_SLOTS = "src/runtime/bulk_slots.cpp"
 EVACUATOR = "src/tracing/evacuator.cpp"
 HEALER = "src/tracing/healer.hpp"
 CYCLE = "src/collectors/concurrent/concurrent_cycle.cpp"
@@ -20,6 +21,7 @@ OLD_CYCLE = "src/collectors/regional/old_cycle.cpp"
 
 STEPPED = "^(Marking|Relocation|MixedPauses)[.]"
 SLOTS = "^Slots[.]"
+BULK = "^Bulk"
 
 MUTATIONS = [
     Mutation("store barrier: log the slot", MUTATOR,
@@ -30,6 +32,16 @@ MUTATIONS = [
              "tenure_detail_before_store(", "(void)std::pair(", STEPPED),
     Mutation("load barrier: follow a move", BARRIERS,
              "mutator->runtime().collector().heal(slot, stored)", "stored.object()", STEPPED),
+    Mutation("bulk stores: the load barrier", BULK_SLOTS, "(stale | armed)", "(armed)", BULK),
+    Mutation("bulk stores: the store barrier", BULK_SLOTS, "(stale | armed)", "(stale)", BULK),
+    Mutation("bulk stores: a reference over an immediate", BULK_SLOTS,
+             "(old & tags) - 1", "(old & colour::immediate) - 1", BULK),
+    Mutation("bulk stores: an immediate over a reference", BULK_SLOTS,
+             "(old & tags) - 1", "tags - 1", BULK),
+    Mutation("bulk stores: leave immediates alone", BULK_SLOTS,
+             "all_colours & unless_immediate", "all_colours", BULK),
+    Mutation("bulk stores: recolour", BULK_SLOTS, "(words ^ store_good)", "words", BULK),
+    Mutation("bulk stores: poll", BULK_SLOTS, "tenure_detail_poll();  // Imm", "//", BULK),
     Mutation("weak barrier: shade the target", BARRIERS,
              "mutator.shade(stored)", "{}", STEPPED),
     Mutation("stays-empty: the weak gate", CYCLE, "runtime_.weak_gate().close()", "{}", STEPPED),

@@ -52,6 +52,7 @@ typedef struct tenure_type_spec {
   bool elements_are_slots; /**< Each element is a tenure_slot. Otherwise they hold no reference. */
   bool immovable;          /**< Its objects keep their addresses. */
   uintptr_t tag;           /**< The program's own; tenure_tag_of() gives it back. */
+  bool uncopyable;         /**< tenure_clone() refuses its objects, as they own something. */
 } tenure_type_spec;
 
 /** A defined type. It serves every heap, and lasts as long as the process. */
@@ -84,6 +85,11 @@ TENURE_INLINE void* tenure_make(const tenure_type* type) {
 TENURE_INLINE void* tenure_make_array(const tenure_type* type, size_t length) {
   return tenure_detail_allocate_array(type, type->inline_bytes, type->element_bytes, length);
 }
+
+/** A new object with the type, bytes and slots of `object`, or null. It has an identity hash of its
+    own, and no finalizer. Refuses containers, weak references, and types that are immovable or
+    uncopyable. A safepoint. */
+TENURE_API void* tenure_clone(const void* object);
 
 /** Reads a slot that holds no immediate. May stop at a safepoint. */
 TENURE_INLINE void* tenure_load(const tenure_slot* slot) {

@@ -106,6 +106,7 @@ template <class T, class Element>
   spec.slot_offsets = offsets.data();
   spec.slot_count = offsets.size();
   spec.immovable = Immovable<T>;
+  spec.uncopyable = std::is_void_v<Element> && !std::is_copy_constructible_v<T>;
   if constexpr (!std::is_void_v<Element>) {
     spec.element_size = sizeof(Element);
     spec.elements_are_slots = AnySlot<Element>;

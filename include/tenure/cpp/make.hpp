@@ -70,4 +70,22 @@ template <class T, class... Args>
   return object;
 }
 
+/// A shallow copy of an object or an `Array`, of the type that it was made with. It runs no
+/// constructor, and has an identity hash of its own and no finalizer. A safepoint.
+///
+/// Throws as `make()` does, or `UsageError` for a type that has a destructor, may not move or has
+/// no copy constructor. The last covers weak references, containers, and objects that embed one.
+template <class T>
+[[nodiscard]] T* clone(const T* object) {
+  return static_cast<T*>(detail::check(tenure_clone(object)));
+}
+template <class T>
+[[nodiscard]] auto* clone(const Ref<T>& object) {
+  return tenure::clone(object.get());
+}
+template <class T>
+[[nodiscard]] auto* clone(const Root<T>& object) {
+  return tenure::clone(object.get());
+}
+
 }  // namespace tenure

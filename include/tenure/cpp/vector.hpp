@@ -107,7 +107,7 @@ class Vector {
   void resize(std::size_t count, Loaded<T> value = {}) {
     if (count <= size_) return truncate(count);
     reserve(count);
-    fill(end(), count - size_, value);
+    if (!is_null(value)) fill(end(), count - size_, value);  // Invariant spare-is-zero.
     size_ = count;
   }
   /// Drops every element, and keeps the capacity.
@@ -162,6 +162,11 @@ class Vector {
     } else {
       __builtin_memmove(to, from, count * sizeof(T));
     }
+  }
+
+  static bool is_null(const Loaded<T>& value) noexcept {
+    if constexpr (AnySlot<T>) return Value{value}.is_null();
+    return false;
   }
 
   static void fill(T* to, std::size_t count, Loaded<T> value) noexcept {

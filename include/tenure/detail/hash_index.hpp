@@ -120,12 +120,23 @@ class HashIndex {
         static_cast<std::uint32_t>(entry + 1);
   }
 
+  // The first entry after `entry` that is erased, or else the number of entries.
+  [[nodiscard]] std::size_t end_of_run(std::size_t entry) const noexcept {
+    if (size_ == hashes_.size()) return size_;
+    while (entry < hashes_.size() && hashes_[entry] != erased) ++entry;
+    return entry;
+  }
+
   // Copies every column on the way in, and swaps the copies into place on the way out.
   template <class Column, class... Others>
   void replace(std::size_t capacity, Column& column, Others&... others) {
     Column copy;
     copy.reserve(capacity);
-    for (std::size_t at = next(0); at != none; at = next(at + 1)) copy.push_back(column[at]);
+    for (std::size_t first = next(0); first != none;) {
+      const std::size_t end = end_of_run(first);
+      copy.append({column.data() + first, end - first});
+      first = next(end);
+    }
     if constexpr (sizeof...(others) > 0) replace(capacity, others...);
     column.swap(copy);
   }

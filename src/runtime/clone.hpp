@@ -1,0 +1,10 @@
+#pragma once
+
+#include "heap/object.hpp"
+
+namespace tenure::gc {
+
+/// Gives a new object the contents of another of the same type and length. A safepoint.
+void copy_contents(Object to, Object from);
+
+}  // namespace tenure::gc
