@@ -1,6 +1,8 @@
 #include "collectors/pauses.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <utility>
 
 namespace tenure::gc {
 namespace {
@@ -26,6 +28,7 @@ Pauses::Pauses(const CollectorParts& parts, Collector& collector)
       heap_{parts.heap},
       spaces_{parts.spaces},
       roots_{parts.roots},
+      workers_{parts.workers},
       allowance_{parts.allowance},
       checkpoints_{{heap_, roots_, collector}, plan_.checks.verify},
       marker_{heap_, parts.workers, parts.finalizers, plan_.reserve_heap_bytes},
@@ -46,10 +49,10 @@ List<Page*> Pauses::stop_allocation(const WorldStopped& stopped) {
 }
 
 // Copies what is worth copying, the sparsest pages first, for as long as there is room.
-List<Condemned> Pauses::condemn(const YoungJob& job) const {
+List<Condemned> Pauses::condemn(std::span<Page* const> old_pages) const {
   List<Condemned> condemned;
   std::size_t room = allowance_.room_for_copies();
-  for (Page* page : job.old_pages) {
+  for (Page* page : old_pages) {
     condemned.push_back({page, Role::copying, old_age});
     room = saturating_subtract(room, page->live_bytes);
   }
@@ -67,27 +70,27 @@ List<Condemned> Pauses::condemn(const YoungJob& job) const {
       condemned.push_back({page, Role::staying, tenuring_.age_in_place(*page)});
     }
   });
-  if (job.starts_marking) {
-    for (Condemned& page : condemned) page.destination = old_age;
-  }
   return condemned;
 }
 
-// Invariant snapshot: the pause has promoted and armed all that it could, so the marker starts from
-// the roots alone. Young survivors would not do as roots: dead old objects keep some of them, and
-// the marking must tell how much is alive. What is still young was pinned, or found no room.
-void Pauses::begin_marking(RootScan& roots, std::span<const Object> held) {
+// Invariant snapshot: the pause has armed every old slot, and the marking starts from the roots and
+// from all that is still young.
+Pauses::Snapshot Pauses::begin_marking(RootScan& roots, std::span<const Object> held,
+                                       unsigned workers) {
   evacuator_.drop_targets();  // Later promotions go to pages of their own, and so count as live.
-  marker_.cover(heap_.pages(Generation::old));
+  Snapshot snapshot{heap_.pages(Generation::old), heap_.used_bytes() - heap_.old_bytes(), {}};
+  marker_.cover(snapshot.covered);
   marker_.begin({.is_concurrent = true});
   marker_.add_roots(held, roots.precise());
-  Marker::Feed feed{marker_};
-  const auto shade_target = [&](Slot slot) {
-    if (const StoredRef stored = slot.load(); stored.is_reference()) feed.shade(stored.object());
-  };
-  for (const Page* page : heap_.pages(Generation::young)) {
-    heap_.for_each_object(page->range, [&](Object object) { for_each_slot(object, shade_target); });
-  }
+
+  const List<Page*> young = heap_.pages(Generation::young);
+  std::mutex mutex;
+  workers_.for_each_index(workers, young.size(), [&](std::size_t index) {
+    const LiveData survivors = marker_.add_uncovered(*young[index]);
+    const std::scoped_lock lock{mutex};
+    snapshot.young_survivors += survivors;
+  });
+  return snapshot;
 }
 
 Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& cycle,
@@ -97,15 +100,23 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   if (!stopped.barrier_state().is_marking) roots_.cells().reclaim();
   if (job.starts_marking) stopped.barrier_state().is_marking = true;
 
-  List<Condemned> condemned = condemn(job);
+  List<Condemned> condemned = condemn(job.old_pages);
+  // Dead old objects keep young ones alive. Promoted, those are left to the marking to judge.
+  const bool promotes_all = job.starts_marking && allowance_.wants_exact_measure();
+  if (promotes_all) {
+    for (Condemned& page : condemned) page.destination = old_age;
+  }
   const std::size_t young_bytes = heap_.used_bytes() - heap_.old_bytes();
+  std::size_t used_without_old_garbage = heap_.used_bytes();
+  for (const Page* page : job.old_pages) used_without_old_garbage -= page->garbage_bytes();
   const unsigned workers = workers_for(
       job.old_pages.empty() ? std::min(last_young_objects_, young_bytes / 64) : SIZE_MAX);
   RootScan roots{roots_, stopped};
   const List<Object> held = roots.held();
   const Evacuator::Outcome outcome =
       evacuator_.evacuate(roots, held, {condemned, workers, job.candidates});
-  if (job.starts_marking) begin_marking(roots, held);
+  Snapshot snapshot = job.starts_marking ? begin_marking(roots, held, workers) : Snapshot{};
+  snapshot.is_exact = promotes_all;
   last_young_objects_ = outcome.work.traced_objects + outcome.work.remembered_slots;
 
   const auto open = [&](Page* page) {
@@ -121,8 +132,9 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   tenuring_.learn(ages, allowance_.oldest_age(workers));
   survey_young_pages();
   const Duration cost = Clock::now() - start;
-  allowance_.after_young({cost, outcome.work.promoted_bytes});
-  return {outcome.work, condemned.size(), cost};
+  allowance_.after_young({cost, outcome.work.promoted_bytes,
+                          saturating_subtract(used_without_old_garbage, heap_.used_bytes())});
+  return {outcome.work, condemned.size(), cost, std::move(snapshot)};
 }
 
 void Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_thorough) {

@@ -23,10 +23,18 @@ class Pauses {
     bool starts_marking = false;    ///< Of every page that is old afterwards.
     bool closes_old_pages = false;  ///< No thread may allocate in their gaps afterwards.
   };
+  /// What the pause that starts a marking leaves for it.
+  struct Snapshot {
+    List<Page*> covered;
+    std::size_t young_bytes = 0;  ///< Of the pages that stay young.
+    LiveData young_survivors;
+    bool is_exact = false;  ///< All that could be promoted was.
+  };
   struct YoungOutcome {
     WorkCounts work;
     std::size_t pages = 0;
     Duration cost{};
+    Snapshot snapshot;
   };
 
   /// `collector` is the one that runs these.
@@ -48,8 +56,9 @@ class Pauses {
 
  private:
   [[nodiscard]] List<Page*> stop_allocation(const WorldStopped& stopped);
-  [[nodiscard]] List<Condemned> condemn(const YoungJob& job) const;
-  void begin_marking(RootScan& roots, std::span<const Object> held);
+  [[nodiscard]] List<Condemned> condemn(std::span<Page* const> old_pages) const;
+  [[nodiscard]] Snapshot begin_marking(RootScan& roots, std::span<const Object> held,
+                                       unsigned workers);
   [[nodiscard]] unsigned workers_for(std::size_t objects) const;
   void survey_young_pages();
 
@@ -57,6 +66,7 @@ class Pauses {
   PageHeap& heap_;
   Spaces& spaces_;
   Roots& roots_;
+  Workers& workers_;
   Allowance& allowance_;
   Checkpoints checkpoints_;
   Tenuring tenuring_;

@@ -25,8 +25,7 @@ class Marker::Hand : Feed {
   ~Hand() {
     const std::scoped_lock lock{marker_.mutex_};
     marker_.work_ += work_;
-    marker_.marked_.bytes += marked_.bytes;
-    marker_.marked_.bytes_with_slots += marked_.bytes_with_slots;
+    marker_.marked_ += marked_;
     marker_.empty_ephemerons_ += empty_ephemerons_;
   }
 
@@ -152,6 +151,18 @@ void Marker::add_roots(std::span<const Object> held, PreciseRoots& precise) {
       if (const Object target = target_of(slot)) feed.shade(target);
     });
   });
+}
+
+LiveData Marker::add_uncovered(const Page& page) {
+  Feed feed{*this};
+  LiveData found{page.live_bytes, 0};
+  heap_.for_each_object(page.start_range(), [&](Object object) {
+    if (object.header().has_slots()) found.bytes_with_slots += object.size();
+    for_each_slot(object, [&](Slot slot) {
+      if (const StoredRef stored = slot.load(); stored.is_reference()) feed.shade(stored.object());
+    });
+  });
+  return found;
 }
 
 template <class Body>

@@ -51,6 +51,8 @@ class Marker {
   void cover(std::span<Page* const> pages);
   void begin(const Mode& mode);
   void add_roots(std::span<const Object> held, PreciseRoots& precise);
+  /// In a pause: takes the objects of a page that it does not cover as roots, and measures them.
+  [[nodiscard]] LiveData add_uncovered(const Page& page);
 
   /// Traces from what it has been fed, and says whether it got to the end.
   bool trace(unsigned workers, StopRequest should_stop = never_stop);

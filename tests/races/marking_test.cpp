@@ -142,6 +142,40 @@ TEST_P(Marking, KeepsAnObjectReadFromAWeakReference) {
   heap_.visit([&] { EXPECT_EQ(weak->get(), hideout_->next); });
 }
 
+TEST(MinorMarking, KeepsAYoungObjectReadFromAWeakReferenceOrGivesNone) {
+  for (int stage = 0; stage <= stage_count; ++stage) {
+    SteppedHeap heap{"concurrent"};
+    const Root weak = heap.visit([] { return Root{make_weak(make_lone_node(42))}; });
+    heap.begin_marking(SteppedHeap::Kind::minor);
+    heap.step(stage);
+    const Root hideout = heap.visit([&] { return Root{make<Node>(weak->get())}; });
+    heap.finish_and_verify();
+    heap.visit([&] {
+      const Node* read = hideout->next;
+      EXPECT_EQ(weak->get(), read);
+      EXPECT_EQ(read != nullptr ? read->value : 0, stage < 2 ? 42 : 0) << "at stage " << stage;
+    });
+  }
+}
+
+// A heap that may grow promotes all that it can before its first marking, but not what is pinned.
+TEST_P(Marking, KeepsAnOldObjectThatOnlyAYoungOneReaches) {
+  for (const char* sizing : {"", "--min-heap=16m"}) {
+    SteppedHeap heap{GetParam(), sizing};
+    Root old = heap.make_old([] { return make<Node>(nullptr, 42); });
+    heap.visit([&] {
+      Node* young = make_lone_node(1);
+      young->next = std::exchange(old, nullptr).get();
+      pin(young);
+      old = young;
+    });
+    heap.collect_young();
+    heap.begin_marking();
+    heap.finish_and_verify();
+    heap.visit([&] { EXPECT_EQ(old->next->value, 42); });
+  }
+}
+
 TEST_P(Marking, EmptiesAWeakReferenceThatAStackHolds) {
   const Root root = make_weakly_held();
   heap_.visit([&] {

@@ -8,21 +8,41 @@ namespace {
 
 constexpr double densest_candidate = 0.85;
 
-// Less garbage than this share of the free heap is not worth scanning the old generation for.
-constexpr double tolerated_share = 0.05;
+// Less garbage than this share of the room is not worth scanning the old generation for.
+constexpr double negligible_garbage = 0.05;
+
+// On pages this dense, each byte freed costs much copying, so up to a share of the room is let be.
+constexpr double costly_density = 0.6;
+constexpr double tolerated_garbage = 0.125;
+
+// `sparse` has the densest last. Returns the garbage on the pages that are left in it.
+std::size_t drop_those_not_worth_copying(List<Page*>& sparse, std::size_t garbage_bytes,
+                                         std::size_t room) {
+  const std::size_t least_garbage =
+      saturating_subtract(garbage_bytes, scale(room, tolerated_garbage));
+  while (!sparse.empty() && sparse.back()->density() > costly_density &&
+         garbage_bytes - sparse.back()->garbage_bytes() >= least_garbage) {
+    garbage_bytes -= sparse.back()->garbage_bytes();
+    sparse.pop_back();
+  }
+  if (garbage_bytes <= scale(room, negligible_garbage)) sparse.clear();
+  return garbage_bytes;
+}
 
 }  // namespace
 
 OldCycle::OldCycle(const CollectorParts& parts, Marker& marker, const Checkpoints& checkpoints,
-                   std::string_view why, List<Page*> covered, std::size_t young_bytes)
+                   std::string_view why, Pauses::Snapshot snapshot)
     : parts_{parts},
       heap_{parts.heap},
       marker_{marker},
       checkpoints_{checkpoints},
       workers_{std::max(parts.plan.concurrent_workers, 1U)},
       cycle_{parts.journal, Scope::old, "G1Old", why},
-      covered_{std::move(covered)},
-      kept_bytes_{young_bytes} {
+      covered_{std::move(snapshot.covered)},
+      outcome_{.live = snapshot.young_survivors,
+               .kept_bytes = snapshot.young_bytes,
+               .is_exact = snapshot.is_exact} {
   // On two or three CPUs a second marking thread would take its time from the program.
   if (parts.plan.adapts_workers)
     workers_ = std::min(workers_, (parts.plan.parallel_workers + 3) / 4);
@@ -58,6 +78,7 @@ void OldCycle::remark(const WorldStopped& stopped) {
   marker_.empty_dead_ephemerons();
   marker_.review_finalizers(Generation::old, workers);
   parts_.finalizers.end_review();
+  outcome_.live += marker_.live();
   cycle_.event().work = marker_.work();
   checkpoints_.pass(stopped, "after marking", Marks::complete);
   stage_ = Stage::sweep;
@@ -83,22 +104,22 @@ void OldCycle::clean_up() {
       heap_.free(*page);
       continue;
     }
-    kept_bytes_ += page->range.size();
+    outcome_.kept_bytes += page->range.size();
     if (page->can_move_objects() && page->density() < densest_candidate) {
       sparse.push_back(page);
       garbage_bytes += page->garbage_bytes();
     }
   }
   const std::size_t capacity = parts_.allowance.capacity();
-  const bool is_worthwhile =
-      garbage_bytes > scale(saturating_subtract(capacity, heap_.old_bytes()), tolerated_share);
+  std::ranges::sort(sparse, {}, &Page::density);
+  garbage_bytes = drop_those_not_worth_copying(sparse, garbage_bytes,
+                                               saturating_subtract(capacity, outcome_.kept_bytes));
   const auto choose = [&] {
-    std::ranges::sort(sparse, {}, &Page::density);
     candidates_ = std::make_unique<CandidateSets>(heap_, sparse, capacity / 32 + MiB);
   };
-  if (is_worthwhile && if_memory_allows(choose)) {
+  if (!sparse.empty() && if_memory_allows(choose)) {
     list_parts();
-    kept_bytes_ -= garbage_bytes;
+    outcome_.kept_bytes -= garbage_bytes;
   }
   stage_ = Stage::scan;
 }
@@ -145,8 +166,9 @@ void OldCycle::open_gaps() {
 
 HeapBudget::OldOutcome OldCycle::outcome() {
   const CollectionEvent& event = cycle_.event();
-  return {event.cpu.user + event.cpu.system, Clock::now() - event.start, marker_.live(),
-          kept_bytes_};
+  outcome_.cost = event.cpu.user + event.cpu.system;
+  outcome_.beside_program = Clock::now() - event.start;
+  return outcome_;
 }
 
 }  // namespace tenure::gc

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/list.hpp"
-#include "runtime/collector_parts.hpp"
+#include "collectors/pauses.hpp"
 #include "tracing/candidate_sets.hpp"
 #include "tracing/marker.hpp"
 #include "tracing/verifier.hpp"
@@ -16,10 +16,9 @@ class OldCycle {
  public:
   enum class Stage { mark, remark, sweep, clean_up, scan, done };
 
-  /// The marker must have been fed by a young pause that has just ended, and cover `covered`.
-  /// That pause left `young_bytes` of pages young.
+  /// The marker must have been fed by a young pause that has just ended.
   OldCycle(const CollectorParts& parts, Marker& marker, const Checkpoints& checkpoints,
-           std::string_view why, List<Page*> covered, std::size_t young_bytes);
+           std::string_view why, Pauses::Snapshot snapshot);
 
   /// Works on the present stage until it ends, or until asked to stop.
   void step(StopRequest should_stop);
@@ -57,7 +56,7 @@ class OldCycle {
   List<Page*> covered_;
   std::size_t swept_ = 0;
   std::unique_ptr<CandidateSets> candidates_;
-  std::size_t kept_bytes_;
+  HeapBudget::OldOutcome outcome_;
   List<Part> to_scan_;
   std::size_t scanned_ = 0;
 };

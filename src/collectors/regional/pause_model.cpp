@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/admission/heap_budget.hpp"
+
 namespace tenure::gc {
 namespace {
 
@@ -9,9 +11,6 @@ constexpr double fixed_units = 10'000;
 constexpr double units_per_page = 40;
 constexpr double units_per_slot = 2;
 constexpr double units_per_copied_byte = 1.0 / 32;
-
-// Pauses scatter around their prediction, and the goal is for nearly all of them.
-constexpr double aimed_share_of_goal = 0.6;
 
 constexpr std::size_t least_nursery_bytes = 2 * MiB;
 
@@ -35,18 +34,26 @@ void PauseModel::learn(const Sample& sample) {
   // A pause that came early says little of what a full nursery costs.
   if (sample.nursery_bytes < least_nursery_bytes / 2) return;
   const double young_units = std::max(units - sample.old_units, units_per_page);
-  units_per_nursery_byte_.add(young_units / static_cast<double>(sample.nursery_bytes));
+  last_units_per_byte_ = young_units / static_cast<double>(sample.nursery_bytes);
+  young_units_.add(young_units);
+  nursery_bytes_.add(static_cast<double>(sample.nursery_bytes));
   largest_tried_ = std::max(largest_tried_, sample.nursery_bytes);
 }
 
+// Survivors and remembered slots saturate, so the work for each byte falls as the nursery grows.
+// That is no scatter to leave a margin for, and small nurseries must not outweigh large ones.
+double PauseModel::units_per_nursery_byte() const {
+  return std::max(last_units_per_byte_, young_units_.mean() / nursery_bytes_.mean());
+}
+
 Seconds PauseModel::predict(std::size_t nursery_bytes, double old_units) const {
-  const double young_units = static_cast<double>(nursery_bytes) * units_per_nursery_byte_.high();
+  const double young_units = static_cast<double>(nursery_bytes) * units_per_nursery_byte();
   return Seconds{(fixed_units + young_units + old_units) * seconds_per_unit_.high()};
 }
 
 std::size_t PauseModel::nursery_for(Seconds goal) const {
   const double units = goal.count() * aimed_share_of_goal / seconds_per_unit_.high() - fixed_units;
-  double bytes = units / units_per_nursery_byte_.high();
+  double bytes = units / units_per_nursery_byte();
   // Survival can differ at a size that has not been seen.
   if (largest_tried_ != 0) bytes = std::min(bytes, 4.0 * static_cast<double>(largest_tried_));
   return static_cast<std::size_t>(std::clamp<double>(bytes, least_nursery_bytes, 1e15));

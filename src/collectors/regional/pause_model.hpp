@@ -44,9 +44,13 @@ class PauseModel {
                                           std::size_t nursery_bytes, std::size_t room) const;
 
  private:
+  [[nodiscard]] double units_per_nursery_byte() const;
+
   // The guesses are a cold cache, and small objects that all survive.
   Estimate seconds_per_unit_{12e-9};
-  Estimate units_per_nursery_byte_{1.0 / 40};
+  double last_units_per_byte_ = 1.0 / 40;
+  Estimate young_units_;
+  Estimate nursery_bytes_{1.0};
   std::size_t largest_tried_ = 0;
 };
 

@@ -10,6 +10,7 @@ namespace {
 constexpr std::string_view evacuation = "G1 Evacuation Pause";
 constexpr std::string_view nothing_to_reclaim =
     "G1 Compaction Pause (marking and mixed pauses freed too little)";
+constexpr std::string_view cheapest = "G1 Compaction Pause (the cheapest way within the goal)";
 
 // Mixed pauses end when what is left to gain is this small a share of the free heap.
 constexpr double negligible_gain = 0.02;
@@ -60,12 +61,16 @@ Reclaimed RegionalCollector::reclaim(Rung rung, const Need& need) {
   const Collecting collecting{*this};
   const std::string_view why = need.why == cause::allocation_failure ? evacuation : need.why;
   // Another thread may have collected while this one waited for its turn.
-  if (!need.is_met()) {
-    switch (rung) {
-      case Rung::young: empty_nursery(why); break;
-      case Rung::old: reclaim_old({why, need.is_met}); break;
-      case Rung::thorough: collect_full(nothing_to_reclaim, true); break;
-    }
+  if (need.is_met()) return {rung, hurried_until_ > asked};
+  if (rung == Rung::thorough) {
+    collect_full(nothing_to_reclaim, true);
+  } else if (need.why == cause::allocation_failure && full_is_cheaper()) {
+    collect_full(cheapest, false);
+    rung = Rung::old;
+  } else if (rung == Rung::old) {
+    reclaim_old({why, need.is_met});
+  } else {
+    empty_nursery(why);
   }
   return {rung, hurried_until_ > asked};
 }
@@ -109,10 +114,13 @@ bool RegionalCollector::marking_is_due() const {
   return !marking_ && !candidates_ && parts_.allowance.old_is_due();
 }
 
+bool RegionalCollector::full_is_cheaper() const {
+  return !marking_ && parts_.allowance.full_is_cheaper();
+}
+
 void RegionalCollector::collect_young(std::string_view why, bool starts_marking, Duration spent) {
   Cycle cycle{parts_.journal, Scope::young, "G1New", why};
-  List<Page*> covered;
-  std::size_t young_bytes = 0;
+  Pauses::Snapshot snapshot;
   const Marks marks =
       marking_ && marking_->stage() == OldCycle::Stage::sweep ? Marks::complete : Marks::unsettled;
   const auto collect = [&](const WorldStopped& stopped) {
@@ -124,7 +132,7 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking,
         choose_old_pages(parts_.plan.pause_goal - spent, sample.nursery_bytes, sample.old_units);
     if (!old_pages.empty()) cycle.event().scope = Scope::mixed;
 
-    const Pauses::YoungOutcome outcome =
+    Pauses::YoungOutcome outcome =
         pauses_.collect_young(stopped, cycle,
                               {old_pages, (marking_ ? marking_->candidates() : candidates_).get(),
                                starts_marking, starts_marking || marking_.has_value()});
@@ -133,10 +141,7 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking,
     sample.work = outcome.work;
     sample.pages = outcome.pages;
     model_.learn(sample);
-    if (starts_marking) {
-      covered = parts_.heap.pages(Generation::old);
-      young_bytes = parts_.heap.used_bytes() - parts_.heap.old_bytes();
-    }
+    snapshot = std::move(outcome.snapshot);
     drop_spent_candidates();
     grant_nursery();
     pauses_.checkpoints().pass(stopped, "after a young collection", marks);
@@ -148,8 +153,7 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking,
   parts_.allowance.release_memory();
   cycle.finish();
   if (starts_marking) {
-    marking_.emplace(parts_, pauses_.marker(), pauses_.checkpoints(), why, std::move(covered),
-                     young_bytes);
+    marking_.emplace(parts_, pauses_.marker(), pauses_.checkpoints(), why, std::move(snapshot));
     if (parts_.plan.concurrent_workers != 0) marking_thread_.wake();
   }
 }
@@ -187,7 +191,8 @@ void RegionalCollector::grant_nursery() {
   if (candidates_ || marking_) copies.aged_bytes += parts_.allowance.room() / 5;
   const std::size_t within_goal =
       model_.nursery_for(parts_.plan.pause_goal / (candidates_ ? 2 : 1));
-  parts_.allowance.grant_nursery(copies, parts_.plan.nursery_bytes ? SIZE_MAX : within_goal);
+  const bool is_unlimited = parts_.plan.nursery_bytes || full_is_cheaper();
+  parts_.allowance.grant_nursery(copies, is_unlimited ? SIZE_MAX : within_goal);
 }
 
 void RegionalCollector::collect_full(std::string_view why, bool is_thorough) {

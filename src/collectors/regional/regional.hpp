@@ -15,7 +15,8 @@
 namespace tenure::gc {
 
 /// `regional`: young pauses sized to a goal, an old generation marked beside the program, and mixed
-/// pauses that evacuate its sparsest pages. A full compaction is the last resort.
+/// pauses that evacuate its sparsest pages. A full compaction is the last resort, unless it
+/// fits in the goal and young pauses cost more.
 class RegionalCollector final : public Collector {
  public:
   explicit RegionalCollector(const CollectorParts& parts);
@@ -43,6 +44,7 @@ class RegionalCollector final : public Collector {
   void go_on_mixing(std::string_view why, Instant start);
   void reclaim_old(const Need& need);
   [[nodiscard]] bool marking_is_due() const;
+  [[nodiscard]] bool full_is_cheaper() const;
   /// `spent` is how much of the goal the pauses just before it have used.
   void collect_young(std::string_view why, bool starts_marking, Duration spent = {});
   [[nodiscard]] List<Page*> choose_old_pages(Seconds goal, std::size_t nursery_bytes,

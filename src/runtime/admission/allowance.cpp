@@ -19,7 +19,10 @@ HeapBudget::Terms terms_of(const Plan& plan) {
           .old_style = plan.collector == CollectorKind::regional     ? beside_young
                        : plan.collector == CollectorKind::concurrent ? alone
                                                                      : paused,
-          .favours_throughput = plan.given.goal == Goal::throughput};
+          .favours_throughput = plan.given.goal == Goal::throughput,
+          .longest_pause = plan.collector == CollectorKind::regional
+                               ? Seconds{plan.pause_goal} * aimed_share_of_goal
+                               : Seconds::max()};
 }
 
 }  // namespace
@@ -37,7 +40,7 @@ Allowance::Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces)
 }
 
 HeapBudget::Moment Allowance::now() const {
-  return {Clock::now() - created_, spaces_.taken_bytes(), heap_.old_bytes()};
+  return {Clock::now() - created_, spaces_.taken_bytes(), heap_.used_bytes(), heap_.old_bytes()};
 }
 
 std::size_t Allowance::room() const {
@@ -76,6 +79,16 @@ bool Allowance::could_shrink() const {
 bool Allowance::old_is_due() {
   const std::scoped_lock turn{turn_};
   return budget_.old_is_due(now());
+}
+
+bool Allowance::full_is_cheaper() {
+  const std::scoped_lock turn{turn_};
+  return budget_.full_is_cheaper();
+}
+
+bool Allowance::wants_exact_measure() {
+  const std::scoped_lock turn{turn_};
+  return budget_.wants_exact_measure();
 }
 
 void Allowance::after_young(const HeapBudget::YoungOutcome& outcome) {

@@ -29,6 +29,8 @@ class Allowance {
   // For collectors.
 
   [[nodiscard]] bool old_is_due();
+  [[nodiscard]] bool full_is_cheaper();
+  [[nodiscard]] bool wants_exact_measure();
   /// The pages that a pause may fill with copies.
   [[nodiscard]] std::size_t room_for_copies() const;
   /// The oldest age that a heap of this size can afford to keep young.

@@ -8,9 +8,9 @@ namespace {
 
 // The most that the heap may take for each live byte, and besides. Data with slots is dearer to
 // trace, so room saves more time there.
-constexpr double bytes_per_live_byte = 2.2;
-constexpr double more_per_byte_with_slots = 1.1;
-constexpr std::size_t base_room_bytes = 22 * MiB;
+constexpr double bytes_per_live_byte = 2.35;
+constexpr double more_per_byte_with_slots = 1.3;
+constexpr std::size_t base_room_bytes = 24 * MiB;
 
 // A byte of room is worth having if it saves the program this share of its time: 1% for 320 MiB.
 constexpr double time_share_per_byte = 1.0 / (32 * GiB);
@@ -22,6 +22,8 @@ constexpr double slowest_fall = 0.875;
 constexpr std::size_t least_traced_bytes = 4 * MiB;
 
 constexpr std::size_t most_capacities_between_checks = 32;
+
+constexpr unsigned most_young_skipped = 6;
 
 double as_double(std::size_t bytes) { return static_cast<double>(bytes); }
 
@@ -40,7 +42,7 @@ std::size_t HeapBudget::worthwhile_bytes(LiveData live) const {
 // Pins and objects that never move can keep far more pages than they fill, and the program needs
 // room beside those too.
 std::size_t HeapBudget::most_room() const {
-  return scale(base_room_bytes, generosity()) +
+  return scale(base_room_bytes, terms_.favours_throughput ? generosity() : 1.0) +
          std::max(kept_bytes_ / 4, saturating_subtract(peak_worthwhile_bytes_, kept_bytes_));
 }
 
@@ -66,7 +68,13 @@ std::size_t HeapBudget::capacity() const {
 void HeapBudget::after_young(const YoungOutcome& outcome, const Moment& now) {
   interval_seconds_.add((now.age - last_young_.age).count());
   young_seconds_.add(outcome.cost.count());
-  allocated_bytes_.add(as_double(now.allocated_bytes - last_young_.allocated_bytes));
+  const std::size_t allocated = now.allocated_bytes - last_young_.allocated_bytes;
+  allocated_bytes_.add(as_double(allocated));
+  // A collection that came early says little of what a full nursery leaves.
+  if (allocated >= capacity() / 32) {
+    retained_share_.add(share(saturating_subtract(allocated, outcome.freed_bytes), allocated));
+    compare_with_full(outcome);
+  }
   promoted_bytes_.add(as_double(outcome.promoted_bytes));
   last_young_ = now;
 
@@ -75,15 +83,42 @@ void HeapBudget::after_young(const YoungOutcome& outcome, const Moment& now) {
   room_ = std::max(balanced_room(), scale(room_, slowest_fall));
 }
 
+// Where much survives, a young collection can cost more for each byte that it frees than a full one
+// would. Full ones then take its place, for longer each time that a young one loses again.
+void HeapBudget::compare_with_full(const YoungOutcome& outcome) {
+  if (terms_.old_style == OldStyle::alone || terms_.nursery_bytes || kept_bytes_ == 0) return;
+  const double gain = share(outcome.freed_bytes, saturating_subtract(capacity(), kept_bytes_));
+  const bool has_lost = outcome.cost.count() > 2 * old_price_seconds(0) * gain;
+  young_skipped_last_ = has_lost ? std::min(2 * young_skipped_last_ + 1, most_young_skipped) : 0;
+  young_to_skip_ = young_skipped_last_;
+}
+
+// The last old collection stands for a full one. If it was a marking, its workers did about as much
+// in all as a pause does on each CPU.
+bool HeapBudget::full_is_cheaper() const {
+  const std::size_t room = saturating_subtract(capacity(), kept_bytes_);
+  return young_to_skip_ != 0 &&
+         old_price_seconds(seems_to_grow_ ? 2 * room : room) <= terms_.longest_pause.count();
+}
+
 void HeapBudget::after_old(const OldOutcome& outcome, const Moment& now) {
   const double traced_bytes = as_double(outcome.kept_bytes + least_traced_bytes);
   old_seconds_per_byte_ = outcome.cost.count() / traced_bytes;
-  old_duration_per_byte_.add(outcome.beside_program.count() / traced_bytes);
+  if (outcome.beside_program > Seconds{}) {
+    old_duration_per_byte_.add(outcome.beside_program.count() / traced_bytes);
+  } else {
+    if (young_to_skip_ != 0) --young_to_skip_;
+    retained_share_ = Estimate{};  // Only a young collection can tell whether it still holds.
+    last_young_ = now;
+  }
   rent_seconds_ = 0.0;
   allocated_at_old_ = now.allocated_bytes;
-  if (terms_.old_style != OldStyle::beside_young) last_young_ = now;
+  if (terms_.old_style == OldStyle::alone) last_young_ = now;
 
-  const std::size_t worthwhile = worthwhile_bytes(outcome.live);
+  std::size_t worthwhile = worthwhile_bytes(outcome.live);
+  seems_to_grow_ =
+      worthwhile > peak_worthwhile_bytes_ + (peak_worthwhile_bytes_ + base_room_bytes) / 4;
+  if (!outcome.is_exact) worthwhile = std::min(worthwhile, peak_worthwhile_bytes_);
   const bool is_steady = worthwhile < latest_worthwhile_bytes_ + latest_worthwhile_bytes_ / 4 &&
                          latest_worthwhile_bytes_ < worthwhile + worthwhile / 4;
   capacities_between_checks_ =
@@ -105,9 +140,14 @@ void HeapBudget::forget_peak() {
 }
 
 std::size_t HeapBudget::nursery_within(std::size_t free_bytes, CopyForecast copies) const {
+  if (full_is_cheaper()) return free_bytes;
   constexpr double margin = 1.25;
   const std::size_t rest = saturating_subtract(free_bytes, scale(copies.aged_bytes, margin));
-  const std::size_t fitting = scale(rest, 1.0 / (1.0 + margin * copies.share_of_new));
+  std::size_t fitting = scale(rest, 1.0 / (1.0 + margin * copies.share_of_new));
+  if (terms_.old_style == OldStyle::beside_young) {
+    // A marking can begin only in a pause, and the program needs room until it ends.
+    fitting = std::min(fitting, scale(free_bytes, 1.0 / std::max(2 * retained_share_.mean(), 1.0)));
+  }
   return std::min(std::max(fitting, free_bytes / 2), terms_.nursery_bytes.value_or(SIZE_MAX));
 }
 
@@ -115,10 +155,12 @@ std::size_t HeapBudget::nursery_within(std::size_t free_bytes, CopyForecast copi
 // That is rent. An old collection is the purchase, made once the rent has added up to its price, or
 // else while there is still room for it.
 bool HeapBudget::old_is_due(const Moment& now) const {
-  if (rent_seconds_ > old_price_seconds(growth(now)) || may_hide_a_drop(now)) return true;
-  const std::size_t free_bytes = saturating_subtract(capacity(), now.old_bytes);
+  if (rent_seconds_ > old_price_seconds(growth(now))) return true;
+  if (may_hide_a_drop(now)) return true;
+  const std::size_t used_bytes = used_after_young(now);
+  const std::size_t free_bytes = saturating_subtract(capacity(), used_bytes);
   // With little growth, it would only find what the last one found.
-  if (growth(now) <= free_bytes / 8) return false;
+  if (saturating_subtract(used_bytes, kept_bytes_) <= free_bytes / 8) return false;
   const std::size_t least_nursery =
       std::min(capacity() / 8, saturating_subtract(capacity(), kept_bytes_) / 2);
   return free_bytes <= least_nursery + needed_during_old(now);
@@ -128,6 +170,15 @@ std::size_t HeapBudget::growth(const Moment& now) const {
   return saturating_subtract(now.old_bytes, kept_bytes_);
 }
 
+// What a young collection that began now would leave.
+std::size_t HeapBudget::used_after_young(const Moment& now) const {
+  if (terms_.old_style == OldStyle::alone) return now.old_bytes;
+  const std::size_t nursery = now.allocated_bytes - last_young_.allocated_bytes;
+  const std::size_t freed = scale(nursery, 1.0 - retained_share_.mean());
+  return std::max(now.old_bytes, saturating_subtract(now.used_bytes, freed));
+}
+
+// Half of the growth is taken to be alive.
 double HeapBudget::old_price_seconds(std::size_t growth) const {
   return old_seconds_per_byte_ * as_double(kept_bytes_ + growth / 2 + least_traced_bytes);
 }
@@ -141,9 +192,12 @@ std::size_t HeapBudget::needed_during_old(const Moment& now) const {
   };
   switch (terms_.old_style) {
     case OldStyle::paused: return 0;
-    // It starts in one pause, the first to gain from it comes after its end, and that one copies.
+    // The first pause to gain from it comes after its end.
     case OldStyle::beside_young:
-      return at_most((2.0 + intervals) * promoted_bytes_.high(), capacity()) + capacity() / 8;
+      return at_most(intervals * promoted_bytes_.mean() +
+                         allocated_bytes_.mean() * retained_share_.mean(),
+                     capacity()) +
+             capacity() / 16;
     case OldStyle::alone: return at_most(3.0 * intervals * allocated_bytes_.mean(), growth(now));
   }
   return 0;
@@ -152,8 +206,9 @@ std::size_t HeapBudget::needed_during_old(const Moment& now) const {
 // Old data can die with nothing being promoted. Only an old collection finds that out, so there is
 // one now and then, and ever more rarely while they find no change.
 bool HeapBudget::may_hide_a_drop(const Moment& now) const {
-  const bool could_shrink = capacity() > terms_.min_bytes && now.old_bytes > base_room_bytes / 2;
-  return could_shrink &&
+  const bool has_much_to_lose =
+      std::max(now.old_bytes, peak_worthwhile_bytes_) > base_room_bytes / 2;
+  return has_much_to_lose && capacity() > terms_.min_bytes &&
          now.allocated_bytes - allocated_at_old_ > capacities_between_checks_ * capacity();
 }
 

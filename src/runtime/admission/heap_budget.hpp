@@ -9,17 +9,26 @@
 
 namespace tenure::gc {
 
+/// Pauses scatter around their prediction, and the goal is for nearly all of them.
+constexpr double aimed_share_of_goal = 0.6;
+
 /// What a marking of the whole heap found the program to be using.
 struct LiveData {
   std::size_t bytes = 0;
   std::size_t bytes_with_slots = 0;  ///< The part that has to be read to be traced.
+
+  LiveData& operator+=(LiveData more) {
+    bytes += more.bytes;
+    bytes_with_slots += more.bytes_with_slots;
+    return *this;
+  }
 };
 
 /// The heap's memory policy: from the outcomes of collections to its capacity, its nursery, and
 /// whether an old collection is due. It has no heap and no clock, so tests feed it any history.
 ///
-/// Invariant bounded-by-live: only an old collection can raise the most that the capacity may be,
-/// since only it tells data from promoted garbage. Young collections move it below that bound.
+/// Invariant bounded-by-live: only an exact measure of live data, which takes an old collection,
+/// can raise the most that the capacity may be. Young collections move it below that bound.
 class HeapBudget {
  public:
   /// How the old generation is collected, which decides how early that must begin.
@@ -35,18 +44,22 @@ class HeapBudget {
     std::optional<std::size_t> nursery_bytes{};
     OldStyle old_style = OldStyle::paused;
     bool favours_throughput = false;
+    /// The longest that a pause may be expected to take, for the sake of being cheaper.
+    Seconds longest_pause = Seconds::max();
   };
 
-  /// The heap at the end of a collection. The first two count from its creation.
+  /// The heap at one time. The first two count from its creation.
   struct Moment {
     Seconds age{};
     std::size_t allocated_bytes = 0;
+    std::size_t used_bytes = 0;
     std::size_t old_bytes = 0;
   };
 
   struct YoungOutcome {
     Seconds cost{};
     std::size_t promoted_bytes = 0;
+    std::size_t freed_bytes = 0;  ///< Of young pages.
   };
 
   struct OldOutcome {
@@ -55,6 +68,8 @@ class HeapBudget {
     LiveData live;
     /// The pages that what it covered still takes, once any that it chose are evacuated.
     std::size_t kept_bytes = 0;
+    /// Otherwise `live` has young survivors in it that only dead old objects may have kept.
+    bool is_exact = true;
   };
 
   /// What the next young collection will need.
@@ -76,6 +91,12 @@ class HeapBudget {
   /// How much of `free_bytes` the nursery takes: all but what survivors will be copied into.
   [[nodiscard]] std::size_t nursery_within(std::size_t free_bytes, CopyForecast copies) const;
   [[nodiscard]] bool old_is_due(const Moment& now) const;
+  /// Whether the next collection had better cover the whole heap in a pause than be a young one.
+  [[nodiscard]] bool full_is_cheaper() const;
+  /// Whether live data seems to have grown, which only an exact measure is believed about.
+  [[nodiscard]] bool wants_exact_measure() const {
+    return seems_to_grow_ && capacity() < terms_.max_bytes;
+  }
 
  private:
   [[nodiscard]] double generosity() const;
@@ -84,6 +105,8 @@ class HeapBudget {
   [[nodiscard]] std::size_t balanced_room() const;
   [[nodiscard]] std::size_t growth(const Moment& now) const;
   [[nodiscard]] double old_price_seconds(std::size_t growth) const;
+  [[nodiscard]] std::size_t used_after_young(const Moment& now) const;
+  void compare_with_full(const YoungOutcome& outcome);
   [[nodiscard]] std::size_t needed_during_old(const Moment& now) const;
   [[nodiscard]] bool may_hide_a_drop(const Moment& now) const;
 
@@ -96,11 +119,15 @@ class HeapBudget {
   Estimate young_seconds_;
   Estimate allocated_bytes_;
   Estimate promoted_bytes_;
+  Estimate retained_share_;  // Of what was allocated, the part that the collection did not free.
+  unsigned young_to_skip_ = 0;
+  unsigned young_skipped_last_ = 0;
 
   // As of the last old collection.
   std::size_t kept_bytes_ = 0;
   std::size_t latest_worthwhile_bytes_ = 0;
   std::size_t peak_worthwhile_bytes_ = 0;  // It fades with each old collection.
+  bool seems_to_grow_ = true;
   std::size_t allocated_at_old_ = 0;
   std::size_t capacities_between_checks_ = 2;
   double old_seconds_per_byte_ = 1e-9;
