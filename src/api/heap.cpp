@@ -1,6 +1,6 @@
 #include "api/heap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "config/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <type_traits>
 

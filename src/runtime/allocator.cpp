@@ -1,6 +1,6 @@
 #include "runtime/allocator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "telemetry/log_wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

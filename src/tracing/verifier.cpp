@@ -1,6 +1,6 @@
 #include "tracing/verifier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // From text to Options: spellings, aliases, refusals and the reference page.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <cmath>

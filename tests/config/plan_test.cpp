@@ -1,5 +1,5 @@
 // From Options to a plan.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <array>

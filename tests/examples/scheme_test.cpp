@@ -1,5 +1,5 @@
 // Runs tenure-scheme as its users do.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/collectors.hpp"
 #include "support/errors.hpp"

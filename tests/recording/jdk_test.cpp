@@ -1,5 +1,5 @@
 // The JDK reads what Tenure writes, and Tenure reads what the JDK writes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // tenure-soak: plays rounds of the random program until the time is up or one fails.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "soak/round.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,7 @@
 #include "recording/database.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
 
 #include <new>

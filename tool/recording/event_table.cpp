@@ -1,6 +1,6 @@
 #include "recording/event_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <algorithm>

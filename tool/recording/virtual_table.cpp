@@ -1,6 +1,7 @@
 #include "recording/virtual_table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <memory>
 #include <new>

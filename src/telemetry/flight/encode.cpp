@@ -1,6 +1,7 @@
 #include "telemetry/flight/encode.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cstdint>

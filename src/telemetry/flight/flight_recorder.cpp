@@ -1,6 +1,6 @@
 #include "telemetry/flight/flight_recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
