@@ -24,13 +24,16 @@ Finding describe_group(std::string name, const Cgroup& group) {
 std::vector<Finding> describe_environment(const Environment& found) {
   const auto& quota = found.cpu_quota;
   const auto& limit = found.memory_limit;
+  const auto& throttle = found.memory_throttle;
   return {
       {"allowed CPUs", std::to_string(found.affinity.amount), found.affinity.file},
       describe_group("CPU cgroup", found.cpu_group),
       {"CPU quota", quota ? fmt::format("{:g}", quota->amount) : "none", quota ? quota->file : ""},
       {"machine memory", format_size(found.machine_memory.amount), found.machine_memory.file},
       describe_group("memory cgroup", found.memory_group),
-      {"memory limit", limit ? format_size(limit->amount) : "none", limit ? limit->file : ""}};
+      {"memory limit", limit ? format_size(limit->amount) : "none", limit ? limit->file : ""},
+      {"memory throttle", throttle ? format_size(throttle->amount) : "none",
+       throttle ? throttle->file : ""}};
 }
 
 std::vector<Finding> describe_choices(const Plan& plan) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <system_error>
 
 #include "config/ceiling.hpp"
 #include "config/parser.hpp"
@@ -74,6 +75,36 @@ struct Maximum {
   bool follows_limit = false;
 };
 
+Maximum maximum_from_memory(const Plan& plan) {
+  const Environment& found = plan.environment;
+  const auto& throttle = found.memory_throttle;
+  if (!plan.given.memory && throttle && throttle->amount <= plan.memory_bytes) {
+    return {heap_within_limit(throttle->amount, 0),
+            "most of memory.high; it moves with that and with the group's other memory", true};
+  }
+  if (plan.given.memory || found.memory_limit) {
+    return {heap_within_limit(plan.memory_bytes, 0),
+            "most of the memory limit; it moves with the limit and the group's other memory", true};
+  }
+  if (found.lacked_descriptors) {
+    throw std::system_error{std::make_error_code(std::errc::too_many_files_open),
+                            "cannot read the memory limit to size the heap from"};
+  }
+  // A group without a limit may be given one later.
+  return {heap_on_bare_machine(plan.memory_bytes), "a quarter of the machine, as no limit is set",
+          !found.memory_group.directories.empty()};
+}
+
+// A heap takes several times its size in addresses, and more for each node. The rest of the process
+// keeps about half of what either limit leaves.
+Maximum maximum_from_ulimits(const Environment& found) {
+  const std::size_t addresses_per_byte = std::max<std::size_t>(4, 2 * found.numa_nodes);
+  const std::size_t by_addresses = found.addresses_left.value_or(SIZE_MAX) / addresses_per_byte;
+  const std::size_t by_data = found.data_bytes_left.value_or(SIZE_MAX) / 2;
+  if (by_data < by_addresses) return {fit_heap(by_data), "half of what ulimit -d leaves"};
+  return {fit_heap(by_addresses), "what fits in the addresses that ulimit -v leaves"};
+}
+
 Maximum choose_maximum(const Plan& plan) {
   const Options& options = plan.given;
   if (options.max_heap) return {*options.max_heap, "given"};
@@ -82,21 +113,18 @@ Maximum choose_maximum(const Plan& plan) {
     return {fit_heap(scale(plan.memory_bytes, *options.max_heap_percent / 100)),
             "the given share of memory"};
   }
-  if (options.memory || plan.environment.memory_limit) {
-    return {heap_within_limit(plan.memory_bytes, 0),
-            "most of the memory limit; it moves with the limit and the process's other memory",
-            true};
-  }
-  // A group without a limit may be given one later.
-  return {heap_on_bare_machine(plan.memory_bytes), "a quarter of the machine, as no limit is set",
-          !plan.environment.memory_group.directories.empty()};
+  const Maximum wanted = maximum_from_memory(plan);
+  const Maximum allowed = maximum_from_ulimits(plan.environment);
+  if (wanted.bytes <= allowed.bytes) return wanted;
+  return {allowed.bytes, allowed.reason, wanted.follows_limit};
 }
 
 // Addresses cost little, but the heap's tables grow with them, so the room to rise has a bound.
 std::size_t reserve_for_rising_limit(const Plan& plan) {
   const std::size_t wanted = std::max(8 * plan.max_heap_bytes, 4 * GiB);
   const std::size_t possible = heap_within_limit(plan.environment.machine_memory.amount, 0);
-  return std::max(plan.max_heap_bytes, std::min(wanted, possible));
+  const std::size_t allowed = maximum_from_ulimits(plan.environment).bytes;
+  return std::max(plan.max_heap_bytes, std::min({wanted, possible, allowed}));
 }
 
 void plan_heap(Plan& plan) {
@@ -112,7 +140,8 @@ void plan_heap(Plan& plan) {
   plan.max_heap_bytes = maximum.bytes;
   plan.reasons.max_heap = maximum.reason;
   plan.follows_memory_limit = maximum.follows_limit;
-  const bool may_rise = maximum.follows_limit && !options.memory && plan.environment.memory_limit;
+  const bool may_rise = maximum.follows_limit && !options.memory &&
+                        (plan.environment.memory_limit || plan.environment.memory_throttle);
   plan.reserve_heap_bytes = may_rise ? reserve_for_rising_limit(plan) : maximum.bytes;
 
   if (options.nursery >= maximum.bytes) {

@@ -82,7 +82,8 @@ struct Plan {
   Reasons reasons;
 };
 
-/// Decides what `options` leave open. A pure function. Throws `OptionError`.
+/// Decides what `options` leave open. A pure function. Throws `OptionError`, or
+/// `std::system_error` if the heap needs sizing from a limit that could not be looked for.
 [[nodiscard]] Plan plan(const Options& options, const Environment& environment);
 
 /// The plan for a heap that starts now: `options` override `TENURE_OPTIONS`, and the environment is

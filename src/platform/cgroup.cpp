@@ -104,21 +104,6 @@ std::optional<double> to_cpus(std::string_view quota_text, std::string_view peri
   return share(*quota, *period);
 }
 
-template <class Amount>
-void tighten(std::optional<Limit<Amount>>& limit, std::optional<Amount> amount,
-             const std::string& file) {
-  if (amount && (!limit || *amount < limit->amount)) limit = {*amount, file};
-}
-
-// Only v1 tells of limits above the mount. One group's figure covers all its ancestors.
-void tighten_by_hidden_ancestors(std::optional<Limit<std::size_t>>& limit, const Cgroup& group) {
-  for (const std::string& directory : group.directories) {
-    const std::string file = directory + "/memory.stat";
-    const auto amount = to_positive(value_of("hierarchical_memory_limit ", read_small_file(file)));
-    if (amount) return tighten(limit, amount, file);
-  }
-}
-
 }  // namespace
 
 Cgroup locate_cgroup(std::string_view controller, const CgroupTables& tables,
@@ -155,20 +140,6 @@ std::optional<Limit<double>> read_cpu_quota(const Cgroup& group) {
       tighten(limit, to_cpus(read_small_file(file), period), file);
     }
   }
-  return limit;
-}
-
-std::optional<Limit<std::size_t>> read_memory_limit(const Cgroup& group,
-                                                    std::size_t machine_bytes) {
-  const bool is_v1 = group.version == CgroupVersion::v1;
-  std::optional<Limit<std::size_t>> limit;
-  for (const std::string& directory : group.directories) {
-    const std::string file = directory + (is_v1 ? "/memory.limit_in_bytes" : "/memory.max");
-    tighten(limit, to_positive(read_small_file(file)), file);
-  }
-  if (is_v1) tighten_by_hidden_ancestors(limit, group);
-  // Every spelling of "unlimited" is more than the machine has.
-  if (limit && limit->amount >= machine_bytes) return std::nullopt;
   return limit;
 }
 

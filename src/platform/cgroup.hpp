@@ -1,4 +1,4 @@
-// Finds a process's control groups, and reads their limits. A file that is missing or odd sets no
+// Finds a process's control groups, and reads its CPU quota. A file that is missing or odd sets no
 // limit, and takes nothing away from what the other files say.
 #pragma once
 
@@ -31,15 +31,18 @@ struct Limit {
   std::string file;
 };
 
+/// Keeps the smaller of the two.
+template <class Amount>
+void tighten(std::optional<Limit<Amount>>& limit, std::optional<Amount> amount,
+             const std::string& file) {
+  if (amount && (!limit || *amount < limit->amount)) limit = {*amount, file};
+}
+
 /// Reads no file. The directories start with `sysroot`.
 [[nodiscard]] Cgroup locate_cgroup(std::string_view controller, const CgroupTables& tables,
                                    const std::string& sysroot);
 
 /// The smallest quota on the group or an ancestor, in CPUs.
 [[nodiscard]] std::optional<Limit<double>> read_cpu_quota(const Cgroup& group);
-
-/// The smallest hard limit on the group or an ancestor, if it is under `machine_bytes`.
-[[nodiscard]] std::optional<Limit<std::size_t>> read_memory_limit(const Cgroup& group,
-                                                                  std::size_t machine_bytes);
 
 }  // namespace tenure

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 
+#include "base/cancellation.hpp"
 #include "base/units.hpp"
 
 namespace tenure {
@@ -28,6 +30,7 @@ class Descriptor {
   [[nodiscard]] int number() const { return number_; }
 
  private:
+  CancellationDeferred deferred_;
   int number_;
 };
 
@@ -43,6 +46,11 @@ std::string read_small_file(const std::string& path) {
     text.append(block.data(), static_cast<std::size_t>(count));
   }
   return text;
+}
+
+bool is_out_of_descriptors() {
+  const Descriptor root{"/"};
+  return root.number() < 0 && (errno == EMFILE || errno == ENFILE);
 }
 
 bool is_directory(const std::string& path) {

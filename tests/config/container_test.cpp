@@ -1,9 +1,11 @@
 // Detection and the moving ceiling, on copies of /proc and /sys.
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "config/ceiling.hpp"
 #include "config/plan.hpp"
@@ -48,6 +50,13 @@ class Container : public testing::Test {
     root.write("sys/fs/cgroup/" + file, text);
   }
   void set_limit(std::size_t bytes) const { set("pod/app/memory.max", std::to_string(bytes)); }
+  void set_use(const std::string& group, std::size_t total, const std::string& breakdown) const {
+    set(group + "/memory.current", std::to_string(total));
+    set(group + "/memory.stat", breakdown);
+  }
+  static std::string line(const char* key, std::size_t bytes) {
+    return key + (' ' + std::to_string(bytes)) + '\n';
+  }
 
   /// A fresh reading, for a heap that is all of the process's memory unless told otherwise.
   std::size_t read(Ceiling& ceiling, std::size_t committed_bytes = 1024 * GiB) {
@@ -182,6 +191,183 @@ TEST_F(Container, TheCeilingMakesRoomForTheRestOfTheProcess) {
   EXPECT_LT(after, before - bytes * 3 / 4);
   EXPECT_GT(read(ceiling, bytes), after + bytes * 3 / 4) << "the heap's own memory is not other";
   munmap(other, bytes);
+}
+
+TEST_F(Container, TheCeilingMakesRoomForSharedMemory) {
+  Ceiling ceiling{plan_in(root, "--memory=4g")};
+  const std::size_t before = read(ceiling, 0);
+  constexpr std::size_t bytes = 64 * MiB;
+  void* shared = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(shared, MAP_FAILED);
+  std::memset(shared, 1, bytes);
+  EXPECT_LT(read(ceiling, 0), before - bytes * 3 / 4);
+  munmap(shared, bytes);
+}
+
+// The sizes are so large that this process's own memory is all taken for the heap's.
+TEST_F(Container, TheCeilingCountsWhatTheGroupHoldsAndNotWhatItCanDrop) {
+  set_limit(32 * GiB);
+  Ceiling ceiling{plan_in(root)};
+  constexpr std::size_t heap = 4 * GiB;
+  const auto beside = [&](const std::string& breakdown) {
+    set_use("pod/app", heap + 8 * GiB, breakdown);
+    return read(ceiling, heap);
+  };
+  const std::string own = line("anon", heap) + line("active_anon", heap);
+  const std::size_t alone = heap_within_limit(32 * GiB, 0);
+  EXPECT_EQ(beside(own + line("inactive_file", 5 * GiB) + line("active_file", 3 * GiB)), alone);
+  EXPECT_EQ(beside(own + line("slab_reclaimable", 8 * GiB)), alone);
+  EXPECT_EQ(beside(own + line("inactive_anon", 8 * GiB)), alone) << "unmapped parts of huge pages";
+
+  const std::size_t crowded = heap_within_limit(32 * GiB, 10 * GiB);
+  EXPECT_EQ(beside(line("anon", heap + 8 * GiB)), crowded);
+  EXPECT_EQ(
+      beside(own + line("file", 8 * GiB) + line("shmem", 8 * GiB) + line("inactive_anon", 8 * GiB)),
+      crowded);
+  EXPECT_EQ(beside(own + line("file", 8 * GiB) + line("unevictable", 8 * GiB)), crowded);
+  EXPECT_EQ(beside(own + line("sock", 8 * GiB)), crowded);
+}
+
+TEST_F(Container, TheCeilingFollowsTheFullestGroupAndNotTheSmallest) {
+  set_limit(16 * GiB);
+  set("pod/memory.max", std::to_string(32 * GiB));
+  set_use("pod/app", 4 * GiB, line("anon", 4 * GiB));
+  set_use("pod", 26 * GiB, line("anon", 26 * GiB));
+  Ceiling ceiling{plan_in(root)};
+  EXPECT_LT(read(ceiling, 4 * GiB), 6 * GiB);
+  EXPECT_GT(read(ceiling, 4 * GiB), 4 * GiB);
+}
+
+TEST_F(Container, TheCeilingCountsAV1GroupWithItsDescendants) {
+  root.write("proc/self/cgroup", "3:memory:/job\n");
+  mount("2 0 0:2 / /sys/fs/cgroup rw - cgroup none rw,memory\n");
+  set("job/memory.limit_in_bytes", std::to_string(32 * GiB));
+  set("job/memory.usage_in_bytes", std::to_string(20 * GiB));
+  set("job/memory.kmem.usage_in_bytes", std::to_string(GiB));
+  set("job/memory.stat", line("rss", 4 * GiB) + line("inactive_file", GiB) +
+                             line("total_rss", 12 * GiB) + line("total_inactive_file", 7 * GiB));
+  Ceiling ceiling{plan_in(root)};
+  EXPECT_EQ(read(ceiling, 4 * GiB), heap_within_limit(32 * GiB, 10 * GiB));
+}
+
+TEST_F(Container, TheCeilingLooksAgainAtOnceWhenTheHeapGrows) {
+  set_limit(32 * GiB);
+  Ceiling ceiling{plan_in(root)};
+  const std::size_t first = read(ceiling, 4 * GiB);
+  set_use("pod/app", 20 * GiB, line("anon", 20 * GiB));
+  EXPECT_EQ(ceiling.current(4 * GiB, now), first);
+  EXPECT_LT(ceiling.current(4 * GiB + 2 * MiB, now), first / 2);
+}
+
+TEST_F(Container, TheCeilingStandsWhileItsFilesCannotBeRead) {
+  set_limit(32 * GiB);
+  set_use("pod/app", 24 * GiB, line("anon", 24 * GiB));
+  const Plan plan = plan_in(root);
+  Ceiling ceiling{plan};
+  const std::size_t first = read(ceiling, 4 * GiB);
+  ASSERT_LT(first, 8 * GiB);
+  set("pod/app/memory.max", "");
+  EXPECT_EQ(read(ceiling, 4 * GiB), first);
+  std::filesystem::remove_all(root.path("sys"));
+  EXPECT_EQ(read(ceiling, 4 * GiB), first);
+}
+
+TEST_F(Container, TheCeilingKeepsALimitThatWasReadOnlyAtTheStart) {
+  set_limit(256 * MiB);
+  Ceiling ceiling{plan_in(root)};
+  std::filesystem::remove_all(root.path("sys"));
+  EXPECT_EQ(read(ceiling), 204 * MiB);
+}
+
+TEST_F(Container, TheHeapStaysUnderMemoryHigh) {
+  set_limit(4 * GiB);
+  set("pod/memory.high", std::to_string(256 * MiB));
+  const Plan plan = plan_in(root);
+  EXPECT_EQ(plan.max_heap_bytes, 204 * MiB);
+  EXPECT_EQ(plan.memory_bytes, 4 * GiB);
+  Ceiling ceiling{plan};
+  EXPECT_EQ(read(ceiling), 204 * MiB);
+  set("pod/memory.high", "max");
+  EXPECT_EQ(read(ceiling), 3346 * MiB);
+  EXPECT_EQ(plan_in(root, "--memory=1g").max_heap_bytes, 834 * MiB);
+}
+
+TEST_F(Container, ALimitThatIsShownAsTheMachinesMemoryIsALimit) {
+  root.write("proc/meminfo", "MemTotal: 262144 kB\n");
+  for (const std::size_t limit : {256 * MiB, 256 * MiB + 512}) {
+    set_limit(limit);
+    const Plan plan = plan_in(root);
+    EXPECT_EQ(plan.max_heap_bytes, 204 * MiB);
+    Ceiling ceiling{plan};
+    EXPECT_EQ(read(ceiling), 204 * MiB);
+  }
+  set_limit(257 * MiB);
+  EXPECT_EQ(plan_in(root).max_heap_bytes, 64 * MiB);
+}
+
+TEST_F(Container, OnlyAGivenMinimumIsKeptInAFullGroup) {
+  set_limit(GiB);
+  set_use("pod/app", GiB, line("anon", GiB));
+  Ceiling by_default{plan_in(root)};
+  EXPECT_EQ(read(by_default, 4 * MiB), 4 * MiB);
+  Ceiling given{plan_in(root, "--min-heap=32m")};
+  EXPECT_EQ(read(given, 4 * MiB), 32 * MiB);
+}
+
+TEST(SharedLimit, HeapsThatTakeAllTheyMayEndUpEqualAndWithinIt) {
+  constexpr std::size_t limit = 512 * MiB;
+  constexpr std::size_t other = 4 * MiB;
+  for (const std::size_t count : {2, 4, 8}) {
+    std::vector<std::size_t> heaps(count, 2 * MiB);
+    heaps[0] = heap_within_limit(limit, count * (other + 2 * MiB));
+    std::size_t total = heaps[0] + (count - 1) * 2 * MiB + count * other;
+    for (std::size_t turn = 0; turn < 100 * count; ++turn) {
+      std::size_t& heap = heaps[turn % count];
+      const std::size_t neighbours = total - heap - other;
+      heap = std::min(heap + 4 * MiB,
+                      heap_beside_neighbours(limit, {heap, other, neighbours}, 16 * MiB));
+      total = neighbours + heap + other;
+      ASSERT_LT(total, limit * 95 / 100);
+    }
+    EXPECT_GT(std::ranges::min(heaps), limit / count / 2) << count << " heaps";
+  }
+}
+
+TEST(Ulimits, BoundTheDefaultMaximumAndNoGivenOne) {
+  Environment found;
+  found.machine_memory.amount = 64 * GiB;
+  found.addresses_left = 8 * GiB;
+  EXPECT_EQ(plan({}, found).max_heap_bytes, 2 * GiB);
+  found.numa_nodes = 8;
+  EXPECT_EQ(plan({}, found).max_heap_bytes, 512 * MiB);
+  found.data_bytes_left = 256 * MiB;
+  EXPECT_EQ(plan({}, found).max_heap_bytes, 128 * MiB);
+  EXPECT_EQ(plan({.max_heap = GiB}, found).max_heap_bytes, GiB);
+  found.memory_limit = {128 * MiB, {}};
+  EXPECT_EQ(plan({}, found).max_heap_bytes, 100 * MiB);
+  EXPECT_EQ(plan({}, found).reserve_heap_bytes, 128 * MiB);
+}
+
+TEST(ThisProcess, DoesNotTakeALackOfDescriptorsForALackOfLimits) {
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &before), 0);
+  const rlimit none{0, before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+  const Environment found = detect_environment();
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &before), 0);
+  EXPECT_CONTAINS(message_of<std::system_error>([&] { (void)plan({}, found); }),
+                  "Too many open files");
+  EXPECT_EQ(plan({.max_heap = GiB}, found).max_heap_bytes, GiB);
+}
+
+TEST(ThisProcess, CountsItsCpusFromAPinnedThreadToo) {
+  const unsigned all = detect_environment().affinity.amount;
+  std::thread{[&] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    EXPECT_EQ(detect_environment().affinity.amount, all);
+  }}.join();
 }
 
 TEST(ThisProcess, CountsOnlyTheCpusThatItMayUse) {
