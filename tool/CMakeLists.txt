@@ -10,7 +10,7 @@ tenure_add_folders(tenure-tool bench experiment explain recording report)
 target_include_directories(tenure-tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenure-tool
   PUBLIC tenure fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE numa SQLite::SQLite3 ZLIB::ZLIB)
+  PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 add_subdirectory(report)
 
 add_executable(tenure-command)

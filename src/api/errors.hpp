@@ -1,6 +1,7 @@
 // No exception crosses the C API.
 #pragma once
 
+#include <cerrno>
 #include <type_traits>
 
 #include <tenure/c/status.h>
@@ -14,15 +15,20 @@ namespace tenure::gc {
 tenure_status note_exception() noexcept;
 
 /// Runs `body`. One that returns nothing gives a status; any other gives null or 0 if it fails.
+/// One that succeeds leaves `errno` alone, which `make<Error>(errno)` reads after it has allocated.
 template <class Body>
 auto guarded(Body body) {
   using Result = std::invoke_result_t<Body>;
+  const int programs_error = errno;
   try {
     if constexpr (std::is_void_v<Result>) {
       body();
+      errno = programs_error;
       return TENURE_OK;
     } else {
-      return body();
+      const Result result = body();
+      errno = programs_error;
+      return result;
     }
   } catch (const std::exception&) {
     const tenure_status status = note_exception();

@@ -78,10 +78,12 @@ tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
 }
 
 tenure_heap* detail::create_heap(const Options& options) noexcept {
+  const CancellationDeferred deferred;
   return guarded([&] {
     const Plan plan = plan_for_this_process(options);
-    return tenure_heap::create(plan,
-                               plan.numa ? Topology{NumaFacts::of_this_machine()} : Topology{});
+    const bool is_asked_for = plan.given.numa.has_value();
+    return tenure_heap::create(
+        plan, plan.numa ? Topology{NumaFacts::of_this_machine(is_asked_for)} : Topology{});
   });
 }
 
@@ -92,6 +94,7 @@ tenure_heap* tenure_heap_create(const char* options) {
 
 void tenure_heap_destroy(tenure_heap* heap) {
   if (heap == nullptr) return;
+  const CancellationDeferred deferred;
   heap->shut_down();
   delete heap;
 }

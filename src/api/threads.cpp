@@ -1,5 +1,6 @@
 #include <tenure/c/threads.h>
 
+#include <cerrno>
 #include <memory>
 
 #include "api/errors.hpp"
@@ -34,7 +35,16 @@ tenure_status tenure_detach(tenure_heap* heap) {
 }
 
 void tenure_blocking(void (*call)(void*), void* context) {
-  blocking([&] { call(context); });
+  // Not blocking(), because the program's own wait may be cancelled.
+  Mutator* mutator = Mutator::running();
+  if (mutator == nullptr) return call(context);
+  int error = errno;
+  mutator->while_stopped([&] {
+    errno = error;
+    call(context);
+    error = errno;
+  });
+  errno = error;
 }
 
 bool tenure_mutex_try_lock(tenure_mutex* mutex) {

@@ -3,9 +3,12 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/cancellation.hpp"
+
 namespace tenure {
 
 void warn(std::string_view message) {
+  const CancellationDeferred deferred;
   std::fprintf(stderr, "tenure: warning: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 

@@ -1,15 +1,19 @@
 #include "platform/numa.hpp"
 
-#include <numa.h>
-#include <numaif.h>
+#include <linux/mempolicy.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <memory>
-#include <numeric>
+#include <string>
 #include <utility>
 
+#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "platform/process_status.hpp"
 #include "platform/virtual_memory.hpp"
 
 namespace tenure::gc {
@@ -17,7 +21,24 @@ namespace {
 
 constexpr int local_distance = 10;
 
-using NodeMask = std::unique_ptr<bitmask, decltype(&numa_bitmask_free)>;
+/// A set of nodes, as the kernel's calls take it.
+class NodeMask {
+ public:
+  static constexpr std::size_t most_nodes = 1024;                 // Linux cannot be built for more.
+  static constexpr unsigned long size_argument = most_nodes + 1;  // The kernel takes one off.
+
+  void add(int id) { words_.at(static_cast<std::size_t>(id) / 64) |= bit_of(id); }
+  [[nodiscard]] bool has(int id) const {
+    return (words_.at(static_cast<std::size_t>(id) / 64) & bit_of(id)) != 0;
+  }
+  [[nodiscard]] bool is_empty() const { return words_ == decltype(words_){}; }
+  [[nodiscard]] std::uint64_t* data() { return words_.data(); }
+
+ private:
+  static std::uint64_t bit_of(int id) { return std::uint64_t{1} << (id % 64); }
+
+  std::array<std::uint64_t, most_nodes / 64> words_{};
+};
 
 int current_node_id() {
   unsigned node = 0;
@@ -25,12 +46,35 @@ int current_node_id() {
   return static_cast<int>(node);
 }
 
-// numa_tonode_memory() would do, but it prints when it is refused.
 bool prefer_node(Range range, int id) {
-  const NodeMask mask{numa_allocate_nodemask(), &numa_bitmask_free};
-  numa_bitmask_setbit(mask.get(), static_cast<unsigned>(id));
-  return mbind(pointer_at(range.begin), range.size(), MPOL_PREFERRED, mask->maskp, mask->size + 1,
-               0) == 0;
+  NodeMask mask;
+  mask.add(id);
+  return syscall(SYS_mbind, range.begin, range.size(), long{MPOL_PREFERRED}, mask.data(),
+                 NodeMask::size_argument, 0L) == 0;
+}
+
+// A range's policy overrides the thread's, which is the one that numactl sets.
+bool policy_leaves_the_choice_open(const std::vector<int>& allowed) {
+  int mode = 0;
+  NodeMask named;
+  if (syscall(SYS_get_mempolicy, &mode, named.data(), NodeMask::size_argument, 0L, 0L) != 0) {
+    return false;
+  }
+  // The policies that name no node mean the local one.
+  return named.is_empty() || ((mode & ~MPOL_MODE_FLAGS) == MPOL_BIND &&
+                              std::ranges::all_of(allowed, [&](int id) { return named.has(id); }));
+}
+
+std::string read_node_file(const std::string& name) {
+  return read_small_file("/sys/devices/system/node/" + name);
+}
+
+// A node's file lists its distances in the order of the online nodes.
+int read_distance(const std::vector<int>& online, int from, int to) {
+  const std::string text = read_node_file("node" + std::to_string(from) + "/distance");
+  const std::vector<std::string_view> distances = split(text, " ");
+  const auto index = static_cast<std::size_t>(std::ranges::find(online, to) - online.begin());
+  return index < distances.size() ? static_cast<int>(to_unsigned(distances[index]).value_or(0)) : 0;
 }
 
 bool is_usable(const NumaFacts& facts, const NumaFacts::NodeFacts& node) {
@@ -41,15 +85,23 @@ bool is_usable(const NumaFacts& facts, const NumaFacts::NodeFacts& node) {
 
 }  // namespace
 
-NumaFacts NumaFacts::of_this_machine() {
-  NumaFacts facts{{}, &numa_distance, &current_node_id, &prefer_node};
-  if (numa_available() < 0 || numa_max_node() == 0) return facts;
-  const NodeMask allowed{numa_get_mems_allowed(), &numa_bitmask_free};
-  for (int id = 0; id <= numa_max_node(); ++id) {
-    if (numa_bitmask_isbitset(numa_nodes_ptr, static_cast<unsigned>(id)) == 0) continue;
-    const auto bytes = static_cast<std::size_t>(std::max(0LL, numa_node_size64(id, nullptr)));
-    facts.nodes.push_back(
-        {id, bytes, numa_bitmask_isbitset(allowed.get(), static_cast<unsigned>(id)) != 0});
+NumaFacts NumaFacts::of_this_machine(bool even_under_a_filter) {
+  const std::vector<int> online = parse_id_list(read_node_file("online"));
+  if (online.size() < 2) return {};
+  const std::string status = read_own_status();
+  const bool is_filtered = to_unsigned(value_of("Seccomp:", status)).value_or(0) != 0;
+  if (status.empty() || (is_filtered && !even_under_a_filter)) return {};
+  std::vector<int> allowed = parse_id_list(value_of("Mems_allowed_list:", status));
+  if (allowed.empty()) allowed = online;  // The kernel has no cpusets.
+  if (!policy_leaves_the_choice_open(allowed)) return {};
+
+  const auto distance = [online](int from, int to) { return read_distance(online, from, to); };
+  NumaFacts facts{{}, distance, &current_node_id, &prefer_node};
+  for (const int id : online) {
+    const std::string number = std::to_string(id);
+    const std::optional<std::size_t> bytes =
+        bytes_of("Node " + number + " MemTotal:", read_node_file("node" + number + "/meminfo"));
+    facts.nodes.push_back({id, bytes.value_or(0), std::ranges::find(allowed, id) != allowed.end()});
   }
   return facts;
 }
@@ -67,9 +119,12 @@ Topology::Topology(NumaFacts facts) : facts_{std::move(facts)} {
     return from == to ? local_distance : std::max(local_distance + 1, facts_.distance(from, to));
   };
   const auto sorted_from = [&](int id) {
-    std::vector<Node> order(nodes_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](Node to) { return distance_between(id, id_of(to)); });
+    std::vector<std::pair<int, Node>> by_distance;
+    for (Node to = 0; to < node_count(); ++to)
+      by_distance.emplace_back(distance_between(id, id_of(to)), to);
+    std::ranges::sort(by_distance);
+    std::vector<Node> order;
+    for (const auto& [distance, to] : by_distance) order.push_back(to);
     return order;
   };
   for (UsableNode& node : nodes_) {

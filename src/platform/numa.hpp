@@ -23,8 +23,9 @@ struct NumaFacts {
   std::function<int()> current_id;
   std::function<bool(Range range, int id)> prefer;  ///< False if the system refuses.
 
-  /// Has no nodes where NUMA calls are refused, as in many containers.
-  [[nodiscard]] static NumaFacts of_this_machine();
+  /// Has no nodes where NUMA calls are refused, or where the program was given a memory policy of
+  /// its own. A seccomp filter may kill for those calls, so under one they are made only on demand.
+  [[nodiscard]] static NumaFacts of_this_machine(bool even_under_a_filter = false);
 };
 
 /// The nodes that a heap keeps pages for. With fewer than two usable, it is one node that costs

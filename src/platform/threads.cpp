@@ -7,17 +7,24 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <csignal>
 #include <ctime>
 #include <utility>
+
+#include "base/cancellation.hpp"
+#include "platform/last_thread.hpp"
 
 namespace tenure::gc {
 
 void sleep_on(const void* word, std::uint32_t expected, std::optional<Duration> timeout) {
   const auto nanoseconds = timeout.value_or(Duration{}).count();
   const timespec limit{nanoseconds / std::nano::den, nanoseconds % std::nano::den};
+  // Any load of a reference may wait here, between the program's system call and its look at errno.
+  const int programs_error = errno;
   syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout ? &limit : nullptr);
+  errno = programs_error;
 }
 
 void wake_sleepers(const void* word, int count) {
@@ -42,27 +49,41 @@ void Signal::notify() {
   if (sleepers_.load() != 0) wake_sleepers(&notifications_, INT_MAX);
 }
 
+std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument) {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  // A fault whose signal is blocked kills the process, and runs no handler.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
+    sigdelset(&blocked, fault);
+  }
+  sigset_t inherited;
+  pthread_sigmask(SIG_SETMASK, &blocked, &inherited);
+  pthread_t handle{};
+  const bool is_created = pthread_create(&handle, nullptr, run, argument) == 0;
+  pthread_sigmask(SIG_SETMASK, &inherited, nullptr);
+  return is_created ? std::optional{handle} : std::nullopt;
+}
+
 bool Thread::start(const char* name, std::function<void()> body) {
   body_ = std::move(body);
   const auto run = [](void* self) noexcept -> void* {
+    const OwnThread counted;
     static_cast<Thread*>(self)->body_();
     return nullptr;
   };
-  sigset_t all;
-  sigset_t inherited;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &inherited);
-  pthread_t handle{};
-  const bool started = pthread_create(&handle, nullptr, run, this) == 0;
-  pthread_sigmask(SIG_SETMASK, &inherited, nullptr);
-  if (started) {
-    pthread_setname_np(handle, name);
-    handle_ = handle;
+  note_own_thread_wanted();
+  handle_ = create_thread(run, this);
+  if (!handle_) {
+    note_own_thread_refused();
+    return false;
   }
-  return started;
+  cpus_.grant_to(*handle_);
+  pthread_setname_np(*handle_, name);
+  return true;
 }
 
 void Thread::join() {
+  const CancellationDeferred deferred;
   if (handle_) pthread_join(*handle_, nullptr);
   handle_.reset();
 }

@@ -10,10 +10,11 @@
 #include <string>
 
 #include "base/units.hpp"
+#include "platform/cpu_set.hpp"
 
 namespace tenure::gc {
 
-/// Sleeps while `word` holds `expected`, for at most `timeout`. May return early.
+/// Sleeps while `word` holds `expected`, for at most `timeout`. May return early. Keeps `errno`.
 void sleep_on(const void* word, std::uint32_t expected, std::optional<Duration> timeout = {});
 void wake_sleepers(const void* word, int count);
 
@@ -64,10 +65,16 @@ class Signal {
   std::atomic<std::uint32_t> sleepers_{0};
 };
 
-/// One of the library's own threads. It blocks every signal, which are the host's to handle.
+/// Creates a thread that blocks every signal but those of its own faults. The others are for the
+/// program's threads to take.
+[[nodiscard]] std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument);
+
+/// One of the library's own threads. It keeps no process alive.
 class Thread {
  public:
-  Thread() = default;
+  /// It runs on the CPUs that the process has now, whichever thread starts it later.
+  Thread() : Thread{CpuSet::of_this_process()} {}
+  explicit Thread(const CpuSet& cpus) : cpus_{cpus} {}
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
   ~Thread() { join(); }
@@ -80,6 +87,7 @@ class Thread {
   void forget() { handle_.reset(); }
 
  private:
+  CpuSet cpus_;
   std::function<void()> body_;
   std::optional<pthread_t> handle_;
 };

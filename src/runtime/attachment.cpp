@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/report.hpp"
+#include "platform/last_thread.hpp"
 #include "runtime/runtime.hpp"
 
 namespace tenure::gc {
@@ -62,6 +63,7 @@ void attach(Runtime& runtime) {
     return;
   }
   detach_at_thread_exit();
+  note_program_thread();
   auto attachment = std::make_unique<Attachment>(runtime);
   if (outer != nullptr) outer->suspend();
   try {

@@ -9,6 +9,7 @@
 
 #include <tenure/detail/fast_paths.h>
 
+#include "base/cancellation.hpp"
 #include "base/list.hpp"
 #include "heap/area.hpp"
 #include "heap/slot.hpp"
@@ -95,8 +96,7 @@ class Mutator {
   void lend_log();
   void take_up_masks();
 
-  static constinit inline thread_local Mutator* running_
-      __attribute__((tls_model("initial-exec"))) = nullptr;
+  static constinit inline thread_local Mutator* running_ TENURE_DETAIL_TLS_MODEL = nullptr;
 
   Runtime& runtime_;
   tenure_detail_thread& fast_;
@@ -113,6 +113,7 @@ class Mutator {
 
 /// Runs `body` such that it holds up no pause, whether or not this thread is in a heap.
 inline void blocking(FunctionRef<void()> body) {
+  const CancellationDeferred deferred;
   if (Mutator* mutator = Mutator::running()) return mutator->while_stopped(body);
   body();
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <thread>
 
+#include "base/cancellation.hpp"
 #include "base/units.hpp"
 
 namespace tenure::gc {
@@ -26,6 +27,7 @@ class RaceDelay {
     if (passes_.fetch_add(1, std::memory_order_relaxed) % period_ != 0) return;
     static constinit thread_local Instant next_allowed;
     if (Clock::now() < next_allowed) return;
+    const CancellationDeferred deferred;
     std::this_thread::sleep_for(20us);
     next_allowed = Clock::now() + 100us;
   }

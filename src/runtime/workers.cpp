@@ -14,7 +14,7 @@ void Workers::run(unsigned count, Job job) {
   count = std::min(count, limit_);
   if (count <= 1) return job(0);
   while (threads_.size() + 1 < count) {
-    if (threads_.emplace_back().start("tenure-worker", [this] { serve(); })) continue;
+    if (threads_.emplace_back(cpus_).start("tenure-worker", [this] { serve(); })) continue;
     threads_.pop_back();  // The job only takes longer.
     break;
   }

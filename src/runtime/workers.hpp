@@ -54,6 +54,7 @@ class Workers {
   [[nodiscard]] unsigned take_seat();
 
   unsigned limit_;
+  CpuSet cpus_ = CpuSet::of_this_process();
   Deque<Thread> threads_;
   const Job* job_ = nullptr;
   std::atomic<Seats> seats_{{0, 0}};

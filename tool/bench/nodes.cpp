@@ -1,40 +1,60 @@
 #include "bench/nodes.hpp"
 
-#include <numa.h>
-#include <numaif.h>
+#include <fmt/format.h>
+#include <linux/mempolicy.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <array>
 #include <cerrno>
-#include <memory>
+#include <cstdint>
 #include <system_error>
 
 namespace tenure::tool {
+namespace {
+
+cpu_set_t cpus_of_node(int node) {
+  cpu_set_t cpus{};
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    const std::string link = fmt::format("/sys/devices/system/node/node{}/cpu{}", node, cpu);
+    if (access(link.c_str(), F_OK) == 0) CPU_SET(cpu, &cpus);
+  }
+  return cpus;
+}
+
+}  // namespace
 
 std::vector<int> usable_nodes() {
-  if (numa_available() < 0) return {};
-  using Mask = std::unique_ptr<bitmask, decltype(&numa_bitmask_free)>;
-  const Mask with_memory{numa_get_mems_allowed(), &numa_bitmask_free};
-  const Mask with_cpus{numa_get_run_node_mask(), &numa_bitmask_free};
+  constexpr int most_nodes = 1024;
+  std::array<std::uint64_t, most_nodes / 64> with_memory{};
+  cpu_set_t own_cpus;
+  if (syscall(SYS_get_mempolicy, nullptr, with_memory.data(), most_nodes + 1L, nullptr,
+              long{MPOL_F_MEMS_ALLOWED}) != 0 ||
+      sched_getaffinity(0, sizeof own_cpus, &own_cpus) != 0) {
+    return {};
+  }
   std::vector<int> nodes;
-  for (int node = 0; node <= numa_max_node(); ++node) {
-    if (numa_bitmask_isbitset(with_memory.get(), node) != 0 &&
-        numa_bitmask_isbitset(with_cpus.get(), node) != 0) {
-      nodes.push_back(node);
-    }
+  for (int node = 0; node < most_nodes; ++node) {
+    if ((with_memory[node / 64] >> (node % 64) & 1) == 0) continue;
+    cpu_set_t cpus = cpus_of_node(node);
+    CPU_AND(&cpus, &cpus, &own_cpus);
+    if (CPU_COUNT(&cpus) != 0) nodes.push_back(node);
   }
   return nodes;
 }
 
 void run_on_node(int node) {
-  if (numa_run_on_node(node) != 0) {
+  const cpu_set_t cpus = cpus_of_node(node);
+  if (sched_setaffinity(0, sizeof cpus, &cpus) != 0) {
     throw std::system_error{errno, std::generic_category(), "cannot move a thread to its node"};
   }
 }
 
 int node_of(const void* address) {
-  void* page = const_cast<void*>(address);
   int node = -1;
-  const bool is_known = move_pages(0, 1, &page, nullptr, &node, 0) == 0 && node >= 0;
-  return is_known ? node : -1;
+  const bool is_known = syscall(SYS_move_pages, 0L, 1L, &address, nullptr, &node, 0L) == 0;
+  return is_known && node >= 0 ? node : -1;
 }
 
 }  // namespace tenure::tool

@@ -49,8 +49,16 @@ struct tenure_detail_thread {
   struct tenure_detail_overwrite* log_end;
 };
 
-TENURE_API extern __thread struct tenure_detail_thread tenure_detail_self
-    __attribute__((tls_model("initial-exec")));
+/* A program reaches its thread-local variables directly, and a shared object through a call. The
+   initial-exec model saves that call, but all such variables of the object that defines ours must
+   then fit in the little space that dlopen() has for them. Those of a shared libtenure do. */
+#ifdef TENURE_INITIAL_EXEC_TLS
+#define TENURE_DETAIL_TLS_MODEL __attribute__((tls_model("initial-exec")))
+#else
+#define TENURE_DETAIL_TLS_MODEL
+#endif
+
+TENURE_API extern __thread struct tenure_detail_thread tenure_detail_self TENURE_DETAIL_TLS_MODEL;
 
 TENURE_API void* tenure_detail_allocate_slow(const struct tenure_type* type, size_t length);
 TENURE_API __attribute__((cold)) uintptr_t tenure_detail_load_slow(const uintptr_t* slot);

@@ -19,8 +19,14 @@ target_compile_options(conformance-c-api PRIVATE -Wpedantic)
 target_link_libraries(conformance-c-api PRIVATE tenure Threads::Threads)
 add_collector_tests(CApi.EveryFunction conformance-c-api)
 
-# ASan cannot share a process with TSan, and qemu-user cannot map its shadow memory.
+# ASan cannot share a process with TSan, and qemu-user cannot map its shadow memory. TSan and
+# qemu-user also have threads of their own, which keep any process alive.
 if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize=thread" AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  add_executable(conformance-last-thread last_thread.c)
+  target_link_libraries(conformance-last-thread PRIVATE tenure Threads::Threads)
+  add_collector_tests(Posix.TheProcessEndsWithItsLastThread conformance-last-thread
+    PROPERTIES PASS_REGULAR_EXPRESSION "^the last thread has left\n$")
+
   add_executable(conformance-sanitized sanitized.cpp)
   target_compile_options(conformance-sanitized PRIVATE -fsanitize=address)
   target_link_options(conformance-sanitized PRIVATE -fsanitize=address)
