@@ -25,8 +25,10 @@ install(FILES
 
 # Only one kind of library is installed, so a static one lists its needs without --static.
 if(NOT BUILD_SHARED_LIBS)
-  set(pc_requires "fmt numa")
+  set(pc_requires fmt)
   set(pc_libs "-lstdc++ -lm -pthread")
+else()
+  set(pc_cflags -DTENURE_INITIAL_EXEC_TLS)
 endif()
 file(RELATIVE_PATH pc_includedir
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -4,14 +4,26 @@ find_package(Threads REQUIRED)
 add_library(tenure)
 add_library(tenure::tenure ALIAS tenure)
 
-tenure_add_folders(tenure base platform config telemetry heap runtime tracing collectors api)
+# Options, logs and recordings take no time to speak of, so they are compiled to be small.
+add_library(tenure-cold OBJECT)
+tenure_add_folders(tenure-cold config telemetry)
+target_compile_options(tenure-cold PRIVATE $<$<CONFIG:Release>:-Os>)
 
-target_include_directories(tenure
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(tenure PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
-set(dependencies fmt::fmt Threads::Threads numa)
-target_link_libraries(tenure PRIVATE ${dependencies})
+tenure_add_folders(tenure base platform heap runtime tracing collectors api)
+target_sources(tenure PRIVATE $<TARGET_OBJECTS:tenure-cold>)
+
+set(dependencies fmt::fmt Threads::Threads)
+foreach(part tenure tenure-cold)
+  target_include_directories(${part}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${part} PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${part} PRIVATE ${dependencies})
+  set_target_properties(${part} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+endforeach()
 
 # A project with no C++ of its own can meet no C++ requirement, and links without the C++ runtime.
 target_compile_features(tenure INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
@@ -22,24 +34,19 @@ endif()
 # The fast paths are inline, so before 1.0 each minor release has its own soname.
 set_target_properties(tenure PROPERTIES
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  POSITION_INDEPENDENT_CODE ON
-  CXX_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON)
-
-# Forwarding addresses are found by counting bits.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_compile_options(tenure PRIVATE -mpopcnt)
-endif()
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # Tests link tenure-internals, to reach what a shared library hides.
 if(BUILD_SHARED_LIBS)
+  target_compile_definitions(tenure PUBLIC TENURE_INITIAL_EXEC_TLS)
+
   # A thread that was once attached calls into the library as it exits, even after dlclose().
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   target_link_options(tenure PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
   set_property(TARGET tenure PROPERTY LINK_DEPENDS ${exports})
 
-  add_library(tenure-internals STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tenure>)
+  add_library(tenure-internals STATIC EXCLUDE_FROM_ALL
+    $<TARGET_OBJECTS:tenure> $<TARGET_OBJECTS:tenure-cold>)
   target_include_directories(tenure-internals PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(tenure-internals PRIVATE ${dependencies})
 else()

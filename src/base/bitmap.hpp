@@ -8,6 +8,7 @@
 
 #include "base/address.hpp"
 #include "base/atomics.hpp"
+#include "base/count_ones.hpp"
 #include "base/units.hpp"
 
 namespace tenure::gc {
@@ -65,7 +66,7 @@ class Bitmap {
   [[nodiscard]] std::size_t count(Range range) const {
     std::size_t total = 0;
     for_each_word(range, [&](Address, std::uint64_t& bits, std::uint64_t mask) {
-      total += static_cast<std::size_t>(std::popcount(load_relaxed(bits) & mask));
+      total += count_ones(load_relaxed(bits) & mask);
     });
     return total;
   }

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -46,6 +47,14 @@ constexpr std::string_view white_space = " \t\n\v\f\r";
     text = rest;
   }
   return pieces;
+}
+
+template <class Words>
+[[nodiscard]] std::string join(const Words& words, std::string_view separator) {
+  std::string text;
+  std::string_view before;
+  for (const auto& word : words) text.append(std::exchange(before, separator)).append(word);
+  return text;
 }
 
 /// The rest of the first line that starts with `key`, trimmed. Empty if there is none.

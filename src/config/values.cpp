@@ -1,7 +1,6 @@
 #include "config/values.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -95,7 +94,7 @@ std::string parse_path(std::string_view text) {
 
 template <class Value>
 std::string format_plain(Value value) {
-  return fmt::to_string(value);
+  return fmt::format("{}", value);
 }
 
 // In these lists, the first name of a value is the one that is printed.
@@ -211,7 +210,7 @@ std::size_t find_word(std::string_view text, std::span<const std::string_view> w
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (equal_ignoring_case(trim(text), words[index])) return index;
   }
-  refuse(text, fmt::format("one of {}", fmt::join(words, ", ")));
+  refuse(text, fmt::format("one of {}", join(words, ", ")));
 }
 
 std::size_t parse_size(std::string_view text) {

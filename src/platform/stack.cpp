@@ -1,9 +1,13 @@
 #include "platform/stack.hpp"
 
 #include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
 #include <new>
 
@@ -12,18 +16,38 @@
 #include "platform/sanitizer.hpp"
 
 namespace tenure::gc {
+namespace {
+
+// The kernel puts these random bytes on the first stack, above every frame.
+Range first_stack_without_proc() {
+  constexpr std::size_t most_bytes = 64 * GiB;
+  const Address top = round_down(getauxval(AT_RANDOM), word_bytes);
+  rlimit limit{most_bytes, most_bytes};
+  getrlimit(RLIMIT_STACK, &limit);
+  return {saturating_subtract(top, std::min<std::size_t>(limit.rlim_cur, most_bytes)), top};
+}
+
+Range ask_for_own_stack() {
+  pthread_attr_t attributes;
+  if (const int error = pthread_getattr_np(pthread_self(), &attributes)) {
+    // For the first thread alone, the C library reads /proc, and needs a descriptor.
+    if (error == ENOMEM || gettid() != getpid()) throw std::bad_alloc{};
+    return first_stack_without_proc();
+  }
+  void* lowest = nullptr;
+  std::size_t bytes = 0;
+  pthread_attr_getstack(&attributes, &lowest, &bytes);
+  pthread_attr_destroy(&attributes);
+  return Range::sized(address_of(lowest), bytes);
+}
+
+}  // namespace
 
 CallStack CallStack::of_this_thread() {
   // Asking costs a read of /proc on the main thread, so each thread asks once.
   static thread_local Range memory;
   if (memory.empty()) {
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) throw std::bad_alloc{};
-    void* lowest = nullptr;
-    std::size_t bytes = 0;
-    pthread_attr_getstack(&attributes, &lowest, &bytes);
-    pthread_attr_destroy(&attributes);
-    memory = Range::sized(address_of(lowest), bytes);
+    memory = ask_for_own_stack();
     // The main thread's stack grows further if the program raises its limit.
     if (gettid() == getpid()) memory.begin = std::min(memory.begin, memory.end - 128 * MiB);
   }

@@ -1,8 +1,8 @@
 #include "runtime/world.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
+#include <cstdio>
 
 #include "base/list.hpp"
 #include "base/report.hpp"
@@ -55,13 +55,13 @@ Instant World::stop() {
 void World::wait_for(const Mutator& mutator, Instant requested) {
   const auto has_stopped = [&] { return !mutator.is_running(); };
   if (has_stopped() || arrived_.spin_until(has_stopped, warn_after_)) return;
-  fmt::memory_buffer text;  // Needs no malloc.
-  fmt::format_to(fmt::appender{text},
-                 "a collection has waited {:.0f} ms for thread \"{}\" (id {}), which is neither "
-                 "polling nor inside blocking()",
-                 Seconds{Clock::now() - requested}.count() * 1e3, thread_name(mutator.thread()),
-                 mutator.thread_id());
-  warn({text.data(), text.size()});
+  std::array<char, 200> text{};  // Needs no malloc.
+  std::snprintf(text.data(), text.size(),
+                "a collection has waited %.0f ms for thread \"%s\" (id %d), which is neither "
+                "polling nor inside blocking()",
+                Seconds{Clock::now() - requested}.count() * 1e3,
+                thread_name(mutator.thread()).c_str(), mutator.thread_id());
+  warn(text.data());
   arrived_.wait_until(has_stopped);
 }
 

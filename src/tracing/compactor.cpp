@@ -189,8 +189,8 @@ List<Compactor::Chain> Compactor::cut_into_chains(List<Page*>& pages, unsigned p
   if (heap_.state_of(object).role() != sliding.role()) return object;
   const Block& block = blocks_[object.start()];
   if (block.destination == 0) return object;
-  const auto words = std::popcount(block.live_words & words_below(object.start()));
-  return Object::starting_at(block.destination + static_cast<std::size_t>(words) * word_bytes);
+  const std::size_t words = count_ones(block.live_words & words_below(object.start()));
+  return Object::starting_at(block.destination + words * word_bytes);
 }
 
 // Invariant armed-or-remembered: every old slot is armed, and remembered if its target is young.

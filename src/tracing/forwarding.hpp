@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "base/atomics.hpp"
+#include "base/count_ones.hpp"
 #include "heap/object.hpp"
 #include "heap/page.hpp"
 
@@ -77,8 +78,7 @@ class Forwarding {
   }
   [[nodiscard]] ForwardingEntry entry_of(Object object) const {
     const Ranks& near = ranks[(object.start() - range.begin) / ranks_span];
-    return entry(near.earlier +
-                 static_cast<std::size_t>(std::popcount(near.starts & (bit_of(object) - 1))));
+    return entry(near.earlier + count_ones(near.starts & (bit_of(object) - 1)));
   }
   [[nodiscard]] static std::uint32_t bit_of(Object object) {
     return 1U << (object.start() % ranks_span / min_object_bytes);

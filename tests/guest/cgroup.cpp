@@ -43,6 +43,11 @@ void limit_memory(std::size_t bytes) {
   join_memory_group();
 }
 
+void throttle_memory(std::size_t bytes) {
+  write(own_group("memory") / "memory.high", std::to_string(bytes));
+  join_memory_group();
+}
+
 void limit_to_one_cpu_of_time() {
   const Path group = own_group("cpu");
   write(group / (is_v2() ? "cpu.max" : "cpu.cfs_quota_us"), "100000");  // The default period.

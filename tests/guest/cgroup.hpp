@@ -10,6 +10,8 @@ namespace tenure::test {
 void join_memory_group();
 /// May be called again, to change the limit.
 void limit_memory(std::size_t bytes);
+/// With `memory.high`, which only v2 has.
+void throttle_memory(std::size_t bytes);
 void limit_to_one_cpu_of_time();
 void limit_memory_to_node(int node);
 

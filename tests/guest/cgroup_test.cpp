@@ -1,5 +1,12 @@
 // The heap under a real kernel's limits, where going over one gets the process killed.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
 #include <array>
+#include <cstdlib>
+#include <string>
 #include <vector>
 
 #include "guest/cgroup.hpp"
@@ -111,6 +118,78 @@ TEST(Cgroup, FollowsALimitThatIsSetAfterTheStart) {
   limit_memory(96 * mib);
   ASSERT_TRUE(ceiling_comes_to_be(heap, [](std::size_t bytes) { return bytes < 96 * mib; }));
   EXPECT_GT(Hoard{}.grow_without_end(), 48 * mib);
+}
+
+// Runs `work(index)` in `count` processes. Returns how many were killed, or failed a check.
+template <class Work>
+int failures_among_processes(int count, Work work) {
+  for (int index = 0; index < count; ++index) {
+    if (::fork() != 0) continue;
+    work(index);
+    std::_Exit(testing::Test::HasFailure() ? 1 : 0);
+  }
+  int failures = 0;
+  for (int status = 0; wait(&status) > 0;) failures += status != 0 ? 1 : 0;
+  return failures;
+}
+
+std::string one_of_each_collector(int index) {
+  return std::string{"--collector="} + collector_variants.at(index).collector;
+}
+
+TEST(Cgroup, WorkersUnderOneLimitAllFinish) {
+  limit_memory(160 * mib);
+  const auto churn = [](int index) {
+    const Heap heap{one_of_each_collector(index)};
+    std::array<Hoard, 12> hoards;
+    for (std::size_t round = 0; round < 100; ++round) {
+      Hoard& hoard = hoards.at(round % hoards.size());
+      hoard.drop();
+      hoard.grow_to(mib);
+    }
+  };
+  EXPECT_EQ(failures_among_processes(4, churn), 0);
+}
+
+TEST(Cgroup, WorkersThatGrowWithoutEndFailWithoutAKill) {
+  limit_memory(160 * mib);
+  const auto grow = [](int index) {
+    const Heap heap{one_of_each_collector(index)};
+    Hoard{}.grow_without_end();
+  };
+  EXPECT_EQ(failures_among_processes(4, grow), 0);
+}
+
+TEST(Cgroup, SharedMemoryCountsThoughNoProcessMapsIt) {
+  limit_memory(128 * mib);
+  const Heap heap;
+  ASSERT_EQ(posix_fallocate(memfd_create("shared", 0), 0, 56 * mib), 0);
+  EXPECT_GT(Hoard{}.grow_without_end(), 24 * mib);
+}
+
+TEST(Cgroup, TheLimitHoldsWhenDescriptorsRunOut) {
+  limit_memory(128 * mib);
+  const Heap heap;
+  const rlimit none{0, 0};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+  const std::vector<char> outside(40 * mib, 1);
+  keep_alive(outside.data());
+  EXPECT_GT(Hoard{}.grow_without_end(), 32 * mib);
+}
+
+TEST(Cgroup, TheLimitHoldsAfterAChroot) {
+  limit_memory(64 * mib);
+  const Heap heap;
+  ASSERT_EQ(chroot("/tmp"), 0);
+  EXPECT_GT(Hoard{}.grow_without_end(), 24 * mib);
+}
+
+TEST(MemoryHigh, EndlessGrowthFailsBeforeTheKernelThrottles) {
+  throttle_memory(64 * mib);
+  const Heap heap;
+  EXPECT_GT(Hoard{}.grow_without_end(), 24 * mib);
+  const std::string events = "/sys/fs/cgroup/" + std::to_string(getpid()) + "/memory.events";
+  EXPECT_THAT(read_file(events), testing::HasSubstr("\nhigh 0\n"));
 }
 
 TEST(Cgroup, AQuotaOfOneCpuChoosesSerialAndStartsNoThread) {

@@ -1,4 +1,7 @@
 // Where the kernel says that objects are, in a guest with nodes 0 and 1.
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+
 #include <atomic>
 #include <cstdio>
 #include <iostream>
@@ -116,6 +119,29 @@ TEST(Numa, AHeapLargerThanItsThreadsNodeSpillsToTheOther) {
   }
   EXPECT_EQ(node_of(objects[0]), 0);
   EXPECT_EQ(node_of(objects[objects.size() - 1]), 1);
+}
+
+// As numactl does. Each bit is a node.
+void set_memory_policy(long mode, unsigned long nodes) {
+  ASSERT_EQ(syscall(SYS_set_mempolicy, mode, &nodes, 64L), 0);
+}
+
+TEST(Numa, APolicyThatNamesANodeIsObeyed) {
+  run_on_node(0);
+  for (const int mode : {MPOL_BIND, MPOL_PREFERRED, MPOL_INTERLEAVE}) {
+    set_memory_policy(mode, 0b10);
+    const Heap heap{"--heap=32m"};
+    expect_new_objects_on(1);
+  }
+}
+
+TEST(Numa, APolicyThatLeavesTheChoiceOpenKeepsBothNodes) {
+  set_memory_policy(MPOL_BIND, 0b11);
+  EXPECT_EQ(Heap{}.statistics().numa_nodes, 2U);
+  set_memory_policy(MPOL_LOCAL, 0);
+  EXPECT_EQ(Heap{}.statistics().numa_nodes, 2U);
+  set_memory_policy(MPOL_INTERLEAVE, 0b11);
+  EXPECT_EQ(Heap{}.statistics().numa_nodes, 1U);
 }
 
 TENURE_COLLECTOR_SUITE(NumaAllocation);

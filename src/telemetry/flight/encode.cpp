@@ -1,13 +1,13 @@
 #include "telemetry/flight/encode.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "config/table.hpp"
 
 namespace tenure::flight {
@@ -34,7 +34,7 @@ std::string spell_out(const Options& options) {
       words.push_back(fmt::format("--{}={}", option.name, *value));
     }
   }
-  return fmt::format("{}", fmt::join(words, " "));
+  return join(words, " ");
 }
 
 void encode_collector(ChunkBuilder& chunk, const Plan& plan) {

@@ -6,6 +6,10 @@ typedef struct node {
   long value;
 } node;
 
+/* As a plugin, this has more than fits in the space that dlopen() keeps for initial-exec variables.
+ */
+_Thread_local char scratch[64 * 1024];
+
 static int fail(void) {
   fprintf(stderr, "%s\n", tenure_last_error());
   return 1;
