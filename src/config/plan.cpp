@@ -95,10 +95,10 @@ Maximum maximum_from_memory(const Plan& plan) {
           !found.memory_group.directories.empty()};
 }
 
-// A heap takes several times its size in addresses, and more for each node. The rest of the process
-// keeps about half of what either limit leaves.
+// A heap reserves twice its size for each node, and up to four times for its traces' work. The rest
+// of the process keeps about a third of the addresses that are left, and half of the data.
 Maximum maximum_from_ulimits(const Environment& found) {
-  const std::size_t addresses_per_byte = std::max<std::size_t>(4, 2 * found.numa_nodes);
+  const std::size_t addresses_per_byte = 7 + 3 * found.numa_nodes;
   const std::size_t by_addresses = found.addresses_left.value_or(SIZE_MAX) / addresses_per_byte;
   const std::size_t by_data = found.data_bytes_left.value_or(SIZE_MAX) / 2;
   if (by_data < by_addresses) return {fit_heap(by_data), "half of what ulimit -d leaves"};

@@ -336,9 +336,9 @@ TEST(SharedLimit, HeapsThatTakeAllTheyMayEndUpEqualAndWithinIt) {
 TEST(Ulimits, BoundTheDefaultMaximumAndNoGivenOne) {
   Environment found;
   found.machine_memory.amount = 64 * GiB;
-  found.addresses_left = 8 * GiB;
+  found.addresses_left = 20 * GiB;
   EXPECT_EQ(plan({}, found).max_heap_bytes, 2 * GiB);
-  found.numa_nodes = 8;
+  found.numa_nodes = 11;
   EXPECT_EQ(plan({}, found).max_heap_bytes, 512 * MiB);
   found.data_bytes_left = 256 * MiB;
   EXPECT_EQ(plan({}, found).max_heap_bytes, 128 * MiB);

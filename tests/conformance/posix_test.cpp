@@ -163,7 +163,7 @@ TEST_P(Posix, TheDefaultMaximumFollowsUlimits) {
     std::_Exit(is_intact_list(list, 1'000'000) ? 0 : 1);
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process has nothing mapped yet.
-  EXPECT_EXIT(fill_under(RLIMIT_AS, 512 * mib), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(fill_under(RLIMIT_AS, 1024 * mib), testing::ExitedWithCode(0), "");
   EXPECT_EXIT(fill_under(RLIMIT_DATA, 256 * mib), testing::ExitedWithCode(0), "");
 }
 
