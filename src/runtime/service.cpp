@@ -5,22 +5,34 @@ namespace tenure::gc {
 bool Service::wake() {
   if (is_stopping()) return false;
   is_wanted_.store(true);
-  if (!is_started_.exchange(true) && !thread_.start(name_, [this] { serve(); })) {
-    is_started_.store(false);
-    return false;
-  }
+  if (!is_started_.load() && !start()) return false;
   changed_.notify();
   return true;
+}
+
+// A starter counts itself and then looks for a stop; stop() asks and then looks for starters. So no
+// thread starts that stop() would not join.
+bool Service::start() {
+  starters_.fetch_add(1);
+  bool has_thread = !is_stopping_.load();
+  if (has_thread && !is_started_.exchange(true)) {
+    has_thread = thread_.start(name_, [this] { serve(); });
+    is_started_.store(has_thread);
+  }
+  starters_.fetch_sub(1);
+  return has_thread;
 }
 
 void Service::stop() {
   is_stopping_.store(true);
   changed_.notify();
+  for (Backoff backoff; starters_.load() != 0;) backoff.wait();
   thread_.join();
 }
 
 void Service::forget_thread() {
   thread_.forget();
+  starters_.store(0);
   is_started_.store(false);
 }
 

@@ -28,11 +28,13 @@ class Service {
   void forget_thread();
 
  private:
+  [[nodiscard]] bool start();
   void serve();
 
   const char* name_;
   std::function<void()> work_;
   std::optional<Duration> period_;
+  std::atomic<unsigned> starters_{0};
   std::atomic<bool> is_started_{false};
   std::atomic<bool> is_wanted_{false};
   std::atomic<bool> is_stopping_{false};

@@ -117,11 +117,15 @@ TEST_P(Posix, APinnedThreadDoesNotConfineTheThreadsThatItStarts) {
   shake(heap);
   ASSERT_EQ(sched_setaffinity(0, sizeof all, &all), 0);
 
-  EXPECT_GE(thread_count(), collector() == "serial" ? 3U : 4U);
+  int own_threads = 0;
   for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    const std::string name = read_file(task.path() / "comm");
+    if (!name.starts_with("tenure-")) continue;
+    ++own_threads;
     const cpu_set_t cpus = cpus_of_thread(std::stoi(task.path().filename()));
-    EXPECT_TRUE(CPU_EQUAL(&cpus, &all)) << read_file(task.path() / "comm");
+    EXPECT_TRUE(CPU_EQUAL(&cpus, &all)) << name;
   }
+  EXPECT_GE(own_threads, collector() == "serial" ? 2 : 3);
 }
 
 std::atomic<int> faults_handled = 0;

@@ -58,7 +58,7 @@ struct tenure_detail_thread {
 #define TENURE_DETAIL_TLS_MODEL
 #endif
 
-TENURE_API extern __thread struct tenure_detail_thread tenure_detail_self TENURE_DETAIL_TLS_MODEL;
+TENURE_API TENURE_DETAIL_TLS_MODEL extern __thread struct tenure_detail_thread tenure_detail_self;
 
 TENURE_API void* tenure_detail_allocate_slow(const struct tenure_type* type, size_t length);
 TENURE_API __attribute__((cold)) uintptr_t tenure_detail_load_slow(const uintptr_t* slot);
