@@ -35,6 +35,9 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
   collect_if_forced();
   runtime_.prefaulter().help();
   Shortage shortage{{space_for(*bytes, type.immovable), *bytes}};
+  if (shortage.request.space == Space::large && runtime_.plan().follows_memory_limit) {
+    blocking([&] { runtime_.admission().before_large_object(); });
+  }
   Attempt attempt{mutator, type, length, shortage.request};
   for (;;) {
     mutator.poll();

@@ -164,6 +164,7 @@ TEST(Cgroup, SharedMemoryCountsThoughNoProcessMapsIt) {
   limit_memory(128 * mib);
   const Heap heap;
   ASSERT_EQ(posix_fallocate(memfd_create("shared", 0), 0, 56 * mib), 0);
+  EXPECT_THROW(keep_alive(make_array<char>(80 * mib)), std::bad_alloc);
   EXPECT_GT(Hoard{}.grow_without_end(), 24 * mib);
 }
 

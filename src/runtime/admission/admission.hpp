@@ -39,6 +39,7 @@ class Admission {
 
   /// Returns true to have the request tried again, or false if the heap is exhausted.
   [[nodiscard]] bool make_room(Shortage& shortage);
+  void before_large_object() { allowance_.before_large_object(); }
   /// For the program: returns after a collection that began after the call.
   void collect(Effort effort);
 

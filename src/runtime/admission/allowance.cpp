@@ -169,6 +169,11 @@ Allowance::Step Allowance::take_step() {
   return spaces_.has_allowance() ? Step::taken : Step::none;
 }
 
+void Allowance::before_large_object() {
+  const std::scoped_lock turn{turn_};
+  follow_ceiling();
+}
+
 void Allowance::withhold() {
   const std::scoped_lock turn{turn_};
   spaces_.set_allowance(0);

@@ -48,6 +48,8 @@ class Allowance {
   enum class Step { none, unspent, taken };
   /// Threads get what is granted in steps, so that the ceiling and a pacer are looked at between.
   [[nodiscard]] Step take_step();
+  /// Any allowance admits a large object, which may be far more than a step.
+  void before_large_object();
   /// Sends every thread that needs memory to admission, until the next step.
   void withhold();
   [[nodiscard]] bool has_any_left() const { return left() != 0; }
