@@ -38,8 +38,25 @@ struct LogDecorations {
   bool millis = false;  ///< Since 1970.
   bool uptime = false;  ///< Since the heap was created.
   bool pid = false;
+  bool utc = false;  ///< As `timestamp`, which is in local time.
+  bool uptime_millis = false;
+  bool nanos = false;  ///< Of the monotonic clock.
+  bool uptime_nanos = false;
+  bool host = false;
+  bool tid = false;
 
   bool operator==(const LogDecorations&) const = default;
+};
+
+/// One output of the log. The members are those of `Options` that begin with `log`.
+struct LogTarget {
+  std::string file{};
+  LogTopics topics{};
+  std::optional<LogDecorations> decorations{};
+  std::optional<std::size_t> file_count{};
+  std::optional<std::size_t> file_size{};
+
+  bool operator==(const LogTarget&) const = default;
 };
 
 /// An option that is unknown, malformed, or at odds with another.
@@ -75,13 +92,18 @@ struct TENURE_API Options {
 
   std::optional<LogTopics> log{};
   std::optional<std::string> log_file{};
+  std::optional<std::size_t> log_file_count{};
+  std::optional<std::size_t> log_file_size{};
   std::optional<LogStyle> log_style{};
   std::optional<LogDecorations> log_decorations{};
+  std::vector<LogTarget> more_logs{};  ///< The outputs that further `-Xlog` flags name.
   std::optional<bool> print_flags{};
   std::optional<std::chrono::nanoseconds> safepoint_warning{};
   std::optional<std::string> record{};
   std::optional<std::chrono::nanoseconds> record_duration{};
   std::optional<std::size_t> record_max_size{};
+  std::optional<std::chrono::nanoseconds> record_max_age{};
+  std::optional<std::chrono::nanoseconds> record_delay{};
 
   std::optional<bool> verify{};
   std::optional<bool> poison{};

@@ -70,9 +70,7 @@ tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
   std::unique_ptr<tenure_heap> heap = construct(plan, topology);
   heap->events().add(heap->log.emplace(plan));
   heap->events().add(heap->recorder);
-  if (const auto& recording = plan.recording) {
-    heap->recorder.start(recording->file, recording->duration, recording->max_bytes.value_or(0));
-  }
+  if (plan.recording) heap->recorder.start(*plan.recording);
   attach(*heap);
   return heap.release();
 }

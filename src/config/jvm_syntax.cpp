@@ -1,45 +1,52 @@
 #include "config/jvm_syntax.hpp"
 
-#include <span>
+#include <utility>
 
 #include "base/text.hpp"
 #include "config/values.hpp"
+#include "config/words.hpp"
 
 namespace tenure::jvm {
 namespace {
 
 std::vector<std::string_view> split_list(std::string_view text) {
-  std::vector<std::string_view> items = split(text, ",");
+  std::vector<std::string_view> items = split_outside_quotes(text, ',');
+  std::erase(items, "");
   if (items.empty()) throw OptionError{"a value is missing"};
   return items;
 }
 
-// Reads "key=value,key=value", where each key stands for an option.
-void set_fields(Options& options, std::string_view fields,
-                std::span<const Named<std::string_view>> keys) {
-  for (const std::string_view field : split_list(fields)) {
-    const std::size_t end = std::min(field.find_first_of("=:"), field.size());
-    options.set(choose(field.substr(0, end), keys), field.substr(std::min(end + 1, field.size())));
-  }
+// Reads "key=value" or "key:value".
+std::pair<std::string_view, std::string_view> cut_field(std::string_view field) {
+  const std::size_t end = std::min(field.find_first_of("=:"), field.size());
+  return {field.substr(0, end), unquoted(field.substr(std::min(end + 1, field.size())))};
 }
 
-LogDecorations parse_decorators(std::string_view list) {
-  static constexpr Named<bool LogDecorations::*> decorators[] = {
-      {"time", &LogDecorations::timestamp},
-      {"timemillis", &LogDecorations::millis},
-      {"uptime", &LogDecorations::uptime},
-      {"level", &LogDecorations::level},
-      {"tags", &LogDecorations::module},
-      {"pid", &LogDecorations::pid},
-      {"none", nullptr}};
-  LogDecorations decorations;
-  for (const std::string_view name : split_list(list)) {
-    if (const auto member = choose(name, decorators)) decorations.*member = true;
-  }
-  return decorations;
+void check_anything(std::string_view /*value*/) {}
+void check_switch(std::string_view value) { values::on_off.parse(value); }
+void check_time(std::string_view value) { values::duration.parse(value); }
+
+void check_settings(std::string_view value) {
+  static constexpr std::string_view predefined[] = {"default", "profile", "none"};
+  if (value.find_first_of("./") == std::string_view::npos) (void)find_word(value, predefined);
 }
+
+/// A key of `-XX:StartFlightRecording`. One with no option chooses among the JVM's events or tunes
+/// its buffers, so its value is only checked.
+struct RecordingKey {
+  std::string_view option{};
+  void (*check)(std::string_view value) = check_anything;
+};
 
 }  // namespace
+
+bool is_zero(std::string_view number) {
+  return to_unsigned(number.substr(0, number.find_first_of("kKmMgG"))) == 0U;
+}
+
+bool is_zero_or_less(std::string_view number) {
+  return number.starts_with('-') ? to_unsigned(number.substr(1)).has_value() : is_zero(number);
+}
 
 void set_gc_mode(Options& options, std::string_view mode) {
   using enum CollectorKind;
@@ -56,7 +63,10 @@ void set_gc_mode(Options& options, std::string_view mode) {
 void set_area_sizes(Options& options, std::string_view fields) {
   static constexpr Named<std::string_view> keys[] = {
       {"min", "area-min"}, {"preferred", "area-preferred"}, {"wasteLimit", "area-waste-limit"}};
-  set_fields(options, fields, keys);
+  for (const std::string_view field : split_list(fields)) {
+    const auto [key, value] = cut_field(field);
+    options.set(choose(key, keys), value);
+  }
 }
 
 void add_verbose_modules(Options& options, std::string_view modules) {
@@ -70,24 +80,40 @@ void add_verbose_modules(Options& options, std::string_view modules) {
   options.log_style = LogStyle::jrockit;
 }
 
-void set_unified_log(Options& options, std::string_view text) {
-  static constexpr Named<std::string_view> selectors[] = {
-      {"gc", "gc"},        {"gc=info", "gc"},    {"gc*", "gc,phases"}, {"gc*=info", "gc,phases"},
-      {"gc=debug", "all"}, {"gc*=debug", "all"}, {"gc=off", "none"},   {"disable", "none"}};
-  const auto [selector, rest] = cut(text, ":");
-  const auto [output, decorators] = cut(rest, ":");
-  options.set("log", choose(selector, selectors));
-  if (!output.empty()) {
-    options.set("log-file", output.starts_with("file=") ? cut(output, "=").second : output);
-  }
-  if (!decorators.empty()) options.log_decorations = parse_decorators(decorators);
-}
-
 void start_recording(Options& options, std::string_view fields) {
-  static constexpr Named<std::string_view> keys[] = {
-      {"filename", "record"}, {"duration", "record-duration"}, {"maxsize", "record-max-size"}};
-  if (!options.record) options.record = "tenure-%p.jfr";
-  if (!fields.empty()) set_fields(options, fields, keys);
+  static constexpr Named<RecordingKey> keys[] = {{"filename", {"record"}},
+                                                 {"duration", {"record-duration"}},
+                                                 {"delay", {"record-delay"}},
+                                                 {"maxsize", {"record-max-size"}},
+                                                 {"maxage", {"record-max-age"}},
+                                                 {"settings", {.check = check_settings}},
+                                                 {"disk", {.check = check_switch}},
+                                                 {"dumponexit", {.check = check_switch}},
+                                                 {"path-to-gc-roots", {.check = check_switch}},
+                                                 {"flush-interval", {.check = check_time}},
+                                                 {"name", {}},
+                                                 {"report-on-exit", {}},
+                                                 // The options of the JDK's default.jfc.
+                                                 {"gc", {}},
+                                                 {"allocation-profiling", {}},
+                                                 {"compiler", {}},
+                                                 {"method-profiling", {}},
+                                                 {"thread-dump", {}},
+                                                 {"exceptions", {}},
+                                                 {"memory-leaks", {}},
+                                                 {"locking-threshold", {}},
+                                                 {"method-timing", {}},
+                                                 {"method-trace", {}},
+                                                 {"class-loading", {}}};
+  if (!options.record) options.record = default_recording;
+  if (fields.empty()) return;
+  for (const std::string_view field : split_list(fields)) {
+    const auto [name, value] = cut_field(field);
+    const bool is_event_setting = name.find('#') != std::string_view::npos;
+    const RecordingKey key = is_event_setting ? RecordingKey{} : choose(name, keys);
+    key.check(value);
+    if (!key.option.empty()) options.set(key.option, value);
+  }
 }
 
 }  // namespace tenure::jvm

@@ -7,14 +7,17 @@
 
 namespace tenure::jvm {
 
+constexpr std::string_view default_recording = "tenure-%p.jfr";
+
+[[nodiscard]] bool is_zero(std::string_view number);
+[[nodiscard]] bool is_zero_or_less(std::string_view number);
+
 /// `-Xgc:` and `-XgcPrio:`
 void set_gc_mode(Options& options, std::string_view mode);
 /// `-XXtlaSize:`
 void set_area_sizes(Options& options, std::string_view fields);
 /// `-Xverbose:`, whose repeats add up.
 void add_verbose_modules(Options& options, std::string_view modules);
-/// `-Xlog:`
-void set_unified_log(Options& options, std::string_view text);
 /// `-XX:StartFlightRecording`, which needs no value.
 void start_recording(Options& options, std::string_view fields);
 

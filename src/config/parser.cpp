@@ -93,6 +93,9 @@ void carry_out(const Request& request, Options& options) {
   blame(alias != nullptr ? std::string{flag_of(*alias)} : flag_of(option), [&] {
     if (alias != nullptr && alias->translate != nullptr) {
       alias->translate(options, request.value.value_or(""));
+    } else if (alias != nullptr && alias->is_automatic != nullptr &&
+               alias->is_automatic(request.value.value_or(""))) {
+      option.field.clear(options);
     } else if (request.value || !option.implied.empty()) {
       option.field.set(options, request.value.value_or(option.implied));
       option.field.check_range(options);
@@ -147,6 +150,7 @@ Options merge_with_variable(Options options, std::string_view variable) {
   if (options.heap) fallback.min_heap.reset();
   if (options.heap || options.max_heap_percent) fallback.max_heap.reset();
   if (options.max_heap_percent) fallback.heap.reset();
+  if (!options.log && options.more_logs.empty()) options.more_logs = fallback.more_logs;
   for (const Option& option : option_table()) option.field.inherit(options, fallback);
   return options;
 }

@@ -9,6 +9,7 @@
 #include "config/ceiling.hpp"
 #include "config/parser.hpp"
 #include "config/table.hpp"
+#include "config/unified_log.hpp"
 
 namespace tenure {
 namespace {
@@ -178,27 +179,36 @@ Checks plan_checks(const Options& options) {
           .relocate_in_place = options.relocate_in_place.value_or(false)};
 }
 
-LogPlan plan_log(const Options& options) {
+LogPlan plan_log(const LogTarget& target, std::optional<LogStyle> style) {
   LogPlan log;
-  // Whoever names a file wants something in it.
-  log.topics = options.log.value_or(LogTopics{.gc = options.log_file.has_value()});
-  log.style = options.log_style.value_or(log.style);
-  log.decorations = options.log_decorations.value_or(
-      log.style == LogStyle::jrockit ? LogDecorations{.level = true, .module = true}
-                                     : LogDecorations{.uptime = true});
-  log.file = options.log_file.value_or(log.file);
+  log.topics = target.topics;
+  log.style = style.value_or(log.style);
+  log.decorations = target.decorations.value_or(log.style == LogStyle::jrockit
+                                                    ? LogDecorations{.level = true, .module = true}
+                                                    : LogDecorations{.uptime = true});
+  log.file = target.file;
+  if ((target.file_count || target.file_size) && target.file_count != 0U) {
+    const LogRotation usual;
+    log.rotation = {target.file_count.value_or(usual.file_count),
+                    target.file_size.value_or(usual.file_bytes)};
+  }
   return log;
 }
 
 std::optional<RecordingPlan> plan_recording(const Options& options) {
+  const auto unless_zero = []<class Value>(std::optional<Value> value) {
+    return value > Value{} ? value : std::nullopt;
+  };
   if (options.record) {
-    return RecordingPlan{
-        *options.record,
-        options.record_duration > Duration{} ? options.record_duration : std::nullopt,
-        options.record_max_size > 0U ? options.record_max_size : std::nullopt};
+    return RecordingPlan{*options.record, unless_zero(options.record_duration),
+                         unless_zero(options.record_max_size), unless_zero(options.record_max_age),
+                         unless_zero(options.record_delay)};
   }
-  if (options.record_duration || options.record_max_size) {
-    throw OptionError{"--record-duration and --record-max-size need --record FILE"};
+  if (options.record_duration || options.record_max_size || options.record_max_age ||
+      options.record_delay) {
+    throw OptionError{
+        "--record-duration, --record-max-size, --record-max-age and --record-delay need --record "
+        "FILE"};
   }
   return std::nullopt;
 }
@@ -225,7 +235,10 @@ Plan plan(const Options& options, const Environment& environment) {
   plan.uncommit_delay = options.uncommit_delay.value_or(plan.uncommit_delay);
   plan.safepoint_warning = options.safepoint_warning.value_or(plan.safepoint_warning);
   plan.checks = plan_checks(options);
-  plan.log = plan_log(options);
+  plan.log = plan_log(first_log(options), options.log_style);
+  for (const LogTarget& target : options.more_logs) {
+    plan.more_logs.push_back(plan_log(target, options.log_style));
+  }
   plan.recording = plan_recording(options);
   return plan;
 }

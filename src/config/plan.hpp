@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <tenure/options.hpp>
 
@@ -34,17 +35,25 @@ struct Checks {
   bool relocate_in_place = false;   ///< `concurrent` acts as if it had no target page.
 };
 
+struct LogRotation {
+  std::size_t file_count = 5;         ///< Earlier files to keep; at least 1.
+  std::size_t file_bytes = 20 * MiB;  ///< With 0, only a start rotates.
+};
+
 struct LogPlan {
   LogTopics topics;
   LogStyle style = LogStyle::tenure;
   LogDecorations decorations;
   std::string file = "stderr";  ///< A path, "stdout" or "stderr".
+  std::optional<LogRotation> rotation;
 };
 
 struct RecordingPlan {
   std::string file;
-  std::optional<Duration> duration;
-  std::optional<std::size_t> max_bytes;
+  std::optional<Duration> duration{};  ///< Counted from the end of the delay.
+  std::optional<std::size_t> max_bytes{};
+  std::optional<Duration> max_age{};
+  std::optional<Duration> delay{};
 };
 
 /// Why the plan is as it is, as static text.
@@ -73,6 +82,7 @@ struct Plan {
   Duration safepoint_warning = std::chrono::seconds{1};
   Checks checks;
   LogPlan log;
+  std::vector<LogPlan> more_logs;
   std::optional<RecordingPlan> recording;
 
   Options given;            ///< What was asked for.

@@ -33,12 +33,16 @@ Options options_in_force(const Plan& plan) {
 
   options.log = plan.log.topics;
   options.log_file = plan.log.file;
+  const auto& rotation = plan.log.rotation;
+  options.log_file_count = rotation ? std::optional{rotation->file_count} : std::nullopt;
+  options.log_file_size = rotation ? std::optional{rotation->file_bytes} : std::nullopt;
   options.log_style = plan.log.style;
   options.log_decorations = plan.log.decorations;
   options.print_flags = options.print_flags.value_or(false);
   options.safepoint_warning = plan.safepoint_warning;
   options.record_duration = plan.recording ? plan.recording->duration : std::nullopt;
   options.record_max_size = plan.recording ? plan.recording->max_bytes : std::nullopt;
+  options.record_max_age = plan.recording ? plan.recording->max_age : std::nullopt;
 
   options.verify = plan.checks.verify;
   options.poison = plan.checks.poison;

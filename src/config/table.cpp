@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "config/jvm_syntax.hpp"
+#include "config/unified_log.hpp"
 #include "config/values.hpp"
 
 namespace tenure {
@@ -22,6 +23,7 @@ Field field(std::optional<Value> Options::*member, const ValueKind<Value>& kind)
           [member, &kind](Options& options, std::string_view text) {
             options.*member = kind.parse(text);
           },
+          [member](Options& options) { (options.*member).reset(); },
           [](const Options&) {},
           [member](Options& options, const Options& fallback) {
             if (!(options.*member)) options.*member = fallback.*member;
@@ -81,7 +83,8 @@ std::vector<Option> make_table() {
      "A fixed size: both --min-heap and --max-heap.", {}, {}, "adaptive"},
     {heap, "min-heap", field(&Options::min_heap, values::size, 0, largest_heap_bytes),
      "Where the heap starts, and the least it shrinks to. Default 16 MiB.",
-     {{"-Xms"}, {"-XX:InitialHeapSize="}}},
+     {{.flag = "-Xms", .is_automatic = jvm::is_zero},
+      {.flag = "-XX:InitialHeapSize=", .is_automatic = jvm::is_zero}}},
     {heap, "max-heap",
      field(&Options::max_heap, values::size, smallest_heap_bytes, largest_heap_bytes),
      "The most the heap grows to. By default a quarter of a bare machine, or most of a "
@@ -110,7 +113,7 @@ std::vector<Option> make_table() {
 
     {machine, "cpus", field(&Options::cpus, values::cpus, 0.001, 8192),
      "The CPUs to plan for, such as 2, 1.5 or 1500m, rounded up. Detected by default.",
-     {{"-XX:ActiveProcessorCount="}}},
+     {{.flag = "-XX:ActiveProcessorCount=", .is_automatic = jvm::is_zero_or_less}}},
     {machine, "memory", field(&Options::memory, values::size, 4 * MiB, 256 * largest_heap_bytes),
      "The memory to plan for, taken as a container's limit. Detected by default."},
     {machine, "sysroot", field(&Options::sysroot, values::directory),
@@ -118,28 +121,38 @@ std::vector<Option> make_table() {
     {machine, "parallel-workers", field(&Options::parallel_workers, values::count, 1, most_workers),
      "Threads that work in a pause; serial always has one. By default one per CPU up to 8, then 5 "
      "for every 8 more.",
-     {{"-XX:ParallelGCThreads="}}},
+     {{.flag = "-XX:ParallelGCThreads=", .is_automatic = jvm::is_zero}}},
     {machine, "concurrent-workers",
      field(&Options::concurrent_workers, values::count, 0, most_workers),
      "Threads that work beside the program. With 0, its own threads do that work when they run "
      "short. By default a quarter of the CPUs, or 2 on 2 or 3 CPUs.",
-     {{"-XX:ConcGCThreads="}}},
+     {{.flag = "-XX:ConcGCThreads=", .is_automatic = jvm::is_zero}}},
     {machine, "numa", field(&Options::numa, values::on_off),
      "Keep objects on the NUMA node that allocated them, where there are several. Default on.",
      {{"-XX:+UseNUMA", "on"}, {"-XX:-UseNUMA", "off"}}, "on"},
 
     {log, "log", field(&Options::log, values::log_topics),
      "What to log, with commas between: gc, phases, areas, all or none. Default none.",
-     {{"-Xlog:", {}, jvm::set_unified_log, "gc[*][:FILE[:DECORATORS]]"}, {"-verbose:gc", "gc"},
+     {{"-Xlog:", {}, jvm::set_unified_log, "SELECTIONS:OUTPUT:DECORATORS:OPTIONS"},
+      {"-verbose:gc", "gc", jvm::print_gc}, {"-XX:+PrintGC", "gc", jvm::print_gc},
+      {"-XX:+PrintGCDetails", "gc*", jvm::print_gc},
       {"-Xverbose:", {}, jvm::add_verbose_modules, "gc,memdbg,gcpause"}}, "gc"},
     {log, "log-file", field(&Options::log_file, values::file),
-     "A file to append the log to, or stdout or stderr (the default). %p is the process id.",
-     {{"-Xloggc:"}, {"-XverboseLog:"}}},
+     "A file to append the log to, or stdout or stderr (the default). %p is the process id, %t "
+     "the time and %hn the host.",
+     {{"-Xloggc:", {}, jvm::set_gc_log_file}, {"-XverboseLog:"}}},
+    {log, "log-file-count", field(&Options::log_file_count, values::count, 0, most_log_files),
+     "Rotate the log's file, and keep this many earlier ones. Default 5 if a size is given, and "
+     "otherwise 0, which never rotates."},
+    {log, "log-file-size", field(&Options::log_file_size, values::size),
+     "Rotate the log's file at this size. Default 20 MiB if a count is given. With 0, only a "
+     "start rotates it."},
     {log, "log-style", field(&Options::log_style, values::log_style),
      "tenure (the default), or jrockit, which -Xverbose selects."},
     {log, "log-decorations", field(&Options::log_decorations, values::log_decorations),
-     "What starts each line: level, module, timestamp, millis, uptime, pid, all or none. Default "
-     "uptime, or level,module in the jrockit style.",
+     "What starts each line: level, module, timestamp, utc, millis, uptime, uptime-millis, nanos, "
+     "uptime-nanos, host, pid, tid, all or none. Default uptime, or level,module in the jrockit "
+     "style.",
      {{"-XverboseDecorations="}}},
     {log, "print-flags", field(&Options::print_flags, values::flag),
      "Print every option's value in force on standard error when the heap starts.",
@@ -149,15 +162,21 @@ std::vector<Option> make_table() {
      field(&Options::safepoint_warning, values::duration, 1ms, longest_time),
      "Name a thread that holds up a pause for this long. Default 1 s."},
     {log, "record", field(&Options::record, values::file),
-     "Write a flight recording to this file. %p is the process id.",
+     "Write a flight recording to this file, or into this directory. %p is the process id, %t "
+     "the time and %hn the host.",
      {{"-XX:StartFlightRecording=", {}, jvm::start_recording,
-       "filename=FILE,duration=TIME,maxsize=SIZE"}}},
+       "filename=FILE,duration=TIME,maxsize=SIZE,..."}}},
     {log, "record-duration", field(&Options::record_duration, values::duration),
      "Stop recording after this long. By default, or with 0, it lasts as long as the heap.",
      {}, {}, "unlimited"},
     {log, "record-max-size", field(&Options::record_max_size, values::size),
      "Keep the recording to about this size. By default, or with 0, it has no limit.",
      {}, {}, "unlimited"},
+    {log, "record-max-age", field(&Options::record_max_age, values::duration),
+     "Keep about this much of the recording's past. By default, or with 0, it has no limit.",
+     {}, {}, "unlimited"},
+    {log, "record-delay", field(&Options::record_delay, values::duration, 0s, longest_time),
+     "Record no events for this long at first. Default 0."},
 
     {checks, "verify", field(&Options::verify, values::flag),
      "Check the whole heap around each collection, and abort at the first fault.", {}, "on"},

@@ -18,12 +18,14 @@ constexpr std::size_t smallest_heap_bytes = 2 * MiB;
 constexpr std::size_t largest_heap_bytes = 4096 * GiB;
 constexpr std::size_t smallest_area_bytes = 16;
 constexpr std::size_t most_workers = 256;
+constexpr std::size_t most_log_files = 1000;
 
 /// How an option reaches its member of `Options`.
 struct Field {
   std::string_view placeholder;
   std::string range;
   std::function<void(Options&, std::string_view text)> set;
+  std::function<void(Options&)> clear;
   std::function<void(const Options&)> check_range;
   std::function<void(Options&, const Options& fallback)> inherit;
   std::function<std::optional<std::string>(const Options&)> show;
@@ -36,6 +38,8 @@ struct Alias {
   /// For a value in the JVM's own syntax, which may set the option's neighbours too.
   void (*translate)(Options&, std::string_view text) = nullptr;
   std::string_view syntax{};
+  /// Tells the values with which the JVM leaves the choice to itself.
+  bool (*is_automatic)(std::string_view text) = nullptr;
 };
 
 struct Option {

@@ -110,9 +110,18 @@ constexpr Named<LogStyle> styles[] = {{"tenure", LogStyle::tenure}, {"jrockit", 
 constexpr Named<bool LogTopics::*> topics[] = {
     {"gc", &LogTopics::gc}, {"phases", &LogTopics::phases}, {"areas", &LogTopics::areas}};
 constexpr Named<bool LogDecorations::*> decorations[] = {
-    {"level", &LogDecorations::level},         {"module", &LogDecorations::module},
-    {"timestamp", &LogDecorations::timestamp}, {"millis", &LogDecorations::millis},
-    {"uptime", &LogDecorations::uptime},       {"pid", &LogDecorations::pid}};
+    {"level", &LogDecorations::level},
+    {"module", &LogDecorations::module},
+    {"timestamp", &LogDecorations::timestamp},
+    {"millis", &LogDecorations::millis},
+    {"uptime", &LogDecorations::uptime},
+    {"pid", &LogDecorations::pid},
+    {"utc", &LogDecorations::utc},
+    {"uptime-millis", &LogDecorations::uptime_millis},
+    {"nanos", &LogDecorations::nanos},
+    {"uptime-nanos", &LogDecorations::uptime_nanos},
+    {"host", &LogDecorations::host},
+    {"tid", &LogDecorations::tid}};
 
 template <class Choices, class Value>
 std::string_view name_of(Value value, const Choices& choices) {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include <tenure/detail/spelling.hpp>
 #include <tenure/options.hpp>
 
 #include "base/text.hpp"
@@ -23,13 +24,6 @@ std::size_t gap_length(std::string_view text) {
     if (text.starts_with(gap)) return gap.size();
   }
   return white_space.find(text.front()) == std::string_view::npos ? 0 : 1;
-}
-
-// An environment file for a container passes on the quotes around a whole value.
-std::string_view without_outer_quotes(std::string_view text) {
-  const bool is_wrapped =
-      text.size() >= 2 && is_quote(text.front()) && text.find(text.front(), 1) == text.size() - 1;
-  return is_wrapped ? text.substr(1, text.size() - 2) : text;
 }
 
 bool is_unit_of(std::string_view word, std::string_view previous) {
@@ -87,7 +81,8 @@ std::vector<std::string> split_words(std::string_view text) {
   }
   std::vector<std::string> words;
   bool in_word = false;
-  for (text = without_outer_quotes(trim(text)); !text.empty();) {
+  // An environment file for a container passes on the quotes around a whole value.
+  for (text = unquoted(trim(text)); !text.empty();) {
     if (const std::size_t gap = gap_length(text)) {
       in_word = false;
       text.remove_prefix(gap);
@@ -107,21 +102,50 @@ std::vector<std::string> split_words(std::string_view text) {
   return rejoin(words);
 }
 
-std::optional<std::string> nearest_flag(std::string_view word, std::span<const std::string> flags) {
-  constexpr std::size_t longest_flag = 64;
-  const std::string_view typed = flag_in(word).substr(0, longest_flag);
+std::vector<std::string_view> split_outside_quotes(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == separator) {
+      pieces.push_back(text.substr(start, at - start));
+      start = at + 1;
+    } else if (is_quote(text[at]) && (at == start || text[at - 1] == '=')) {
+      // Elsewhere, or without its partner, it is an apostrophe in a name.
+      const std::size_t end = text.find(text[at], at + 1);
+      if (end != std::string_view::npos) at = end;
+    }
+  }
+  pieces.push_back(text.substr(start));
+  return pieces;
+}
+
+std::string_view unquoted(std::string_view text) {
+  const bool is_wrapped =
+      text.size() >= 2 && is_quote(text.front()) && text.find(text.front(), 1) == text.size() - 1;
+  return is_wrapped ? text.substr(1, text.size() - 2) : text;
+}
+
+std::optional<std::string> detail::nearest_word(std::string_view typed,
+                                                std::span<const std::string> words) {
+  constexpr std::size_t longest_word = 64;
+  typed = typed.substr(0, longest_word);
   std::optional<std::string> nearest;
   std::size_t least = typed.size() / 2 + 1;
-  for (const std::string& flag : flags) {
+  for (const std::string& word : words) {
     // The start of a name, such as "--pause", is as good as one slip.
-    const bool starts_it = typed.size() > 4 && flag.starts_with(typed) && flag != typed;
-    const std::size_t distance = starts_it ? 1 : edit_distance(typed, flag);
+    const std::size_t letters = typed.size() - std::min(typed.find_first_not_of('-'), typed.size());
+    const bool starts_it = letters > 2 && word.starts_with(typed) && word != typed;
+    const std::size_t distance = starts_it ? 1 : edit_distance(typed, word);
     if (distance < least) {
       least = distance;
-      nearest = flag;
+      nearest = word;
     }
   }
   return nearest;
+}
+
+std::optional<std::string> nearest_flag(std::string_view word, std::span<const std::string> flags) {
+  return detail::nearest_word(flag_in(word), flags);
 }
 
 }  // namespace tenure

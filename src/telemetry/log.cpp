@@ -18,40 +18,48 @@ void print_flags(const Plan& plan) {
   std::fputs(text.c_str(), stderr);
 }
 
-// A sink must not throw, so without the memory to word an entry, the log goes without it.
-template <class Compose>
-void write_entry(const LogOutput& output, Compose compose) {
-  if_memory_allows([&] {
-    LogLines lines;
-    compose(lines);
-    output.write(lines);
-  });
-}
-
 }  // namespace
 
-LogSink::LogSink(const Plan& plan, Instant start)
-    : topics_{plan.log.topics},
-      wording_{make_wording(plan.log.style, start)},
-      output_{plan.log, start} {
+// A sink must not throw, so without the memory to word an entry, the log goes without it.
+template <class Compose>
+void LogSink::write_entry(Compose compose) {
+  for (LogOutput& output : outputs_) {
+    if_memory_allows([&] {
+      LogLines lines;
+      compose(output.topics(), lines);
+      std::unique_lock lock{mutex_, std::defer_lock};
+      if (output.is_file()) lock.lock();
+      output.write(lines);
+    });
+  }
+}
+
+LogSink::LogSink(const Plan& plan, Instant start) : wording_{make_wording(plan.log.style, start)} {
+  const auto add_output = [&](const LogPlan& log) {
+    if (log.topics != LogTopics{}) outputs_.emplace_back(log, start);
+  };
+  add_output(plan.log);
+  for (const LogPlan& log : plan.more_logs) add_output(log);
+
   if (plan.given.print_flags.value_or(false)) print_flags(plan);
-  write_entry(output_, [&](LogLines& lines) {
-    if (topics_.gc) wording_->describe_heap(plan, lines);
-    if (topics_.areas) wording_->describe_area_sizes(plan.areas, lines);
+  write_entry([&](const LogTopics& wanted, LogLines& lines) {
+    if (wanted.gc) wording_->describe_heap(plan, lines);
+    if (wanted.areas) wording_->describe_area_sizes(plan.areas, lines);
   });
 }
 
 void LogSink::on_collection(const CollectionEvent& event) {
-  write_entry(output_, [&](LogLines& lines) {
-    if (topics_.phases) wording_->describe_phases(event, lines);
-    if (topics_.areas) wording_->describe_area_use(event, lines);
-    if (topics_.gc) wording_->describe_collection(event, lines);
+  write_entry([&](const LogTopics& wanted, LogLines& lines) {
+    if (wanted.phases) wording_->describe_phases(event, lines);
+    if (wanted.areas) wording_->describe_area_use(event, lines);
+    if (wanted.gc) wording_->describe_collection(event, lines);
   });
 }
 
 void LogSink::on_stall(const StallEvent& event) {
-  if (!topics_.gc) return;
-  write_entry(output_, [&](LogLines& lines) { wording_->describe_stall(event, lines); });
+  write_entry([&](const LogTopics& wanted, LogLines& lines) {
+    if (wanted.gc) wording_->describe_stall(event, lines);
+  });
 }
 
 }  // namespace tenure

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "config/plan.hpp"
 #include "telemetry/events.hpp"
@@ -9,7 +11,7 @@
 
 namespace tenure {
 
-/// The GC log. It prints only what the plan asks for. It holds no lock, so a fork needs no care.
+/// The GC log. It prints only what the plan asks for.
 class LogSink final : public EventSink {
  public:
   /// Prints what belongs at a heap's start, and every option if `--print-flags` was given.
@@ -18,11 +20,16 @@ class LogSink final : public EventSink {
 
   void on_collection(const CollectionEvent& event) override;
   void on_stall(const StallEvent& event) override;
+  void before_fork() override { mutex_.lock(); }
+  void after_fork(bool /*in_child*/) override { mutex_.unlock(); }
 
  private:
-  LogTopics topics_;
+  template <class Compose>
+  void write_entry(Compose compose);
+
   std::unique_ptr<const LogWording> wording_;
-  LogOutput output_;
+  std::mutex mutex_;  ///< Guards the outputs' files.
+  std::vector<LogOutput> outputs_;
 };
 
 }  // namespace tenure

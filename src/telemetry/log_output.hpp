@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdio>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "config/plan.hpp"
+#include "telemetry/log_file.hpp"
 
 namespace tenure {
 
@@ -24,16 +25,20 @@ class LogOutput {
   /// Throws `OptionError` if the file cannot be opened.
   LogOutput(const LogPlan& plan, Instant start);
 
-  /// Writes the lines together, so that those of other threads do not come between them.
-  void write(const LogLines& lines) const;
+  [[nodiscard]] const LogTopics& topics() const { return topics_; }
+  /// Then only one thread at a time may write. A standard stream has its own lock.
+  [[nodiscard]] bool is_file() const { return file_.has_value(); }
+  /// Writes the lines together, so that those of other writers do not come between them.
+  void write(const LogLines& lines);
 
  private:
   [[nodiscard]] std::string decorate(const LogLine& line) const;
 
+  LogTopics topics_;
   LogDecorations decorations_;
   Instant start_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> own_file_{nullptr, std::fclose};
-  std::FILE* stream_;
+  std::optional<LogFile> file_;
+  std::FILE* stream_;  ///< Where there is no file.
 };
 
 }  // namespace tenure

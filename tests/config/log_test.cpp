@@ -54,7 +54,7 @@ TEST(Log, IsSilentUnlessAsked) {
 }
 
 TEST(Log, TellsTheChoiceAndEachCollectionWithItsCause) {
-  EXPECT_EQ(log_of("-Xlog:gc --log-decorations=none"),
+  EXPECT_EQ(log_of("--log=gc --log-decorations=none"),
             "Using regional (there are at least 2 CPUs and 1792 MiB); CPUs 8, memory 16 GiB, "
             "heap 16 MiB to 4 GiB\n"
             "GC(7) Young (Allocation Failure) 12.0 -> 1.5 of 16.0 MiB, paused 2.000 ms\n");

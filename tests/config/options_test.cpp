@@ -90,6 +90,8 @@ TEST(OptionText, FillsEveryMember) {
                          .numa = false,
                          .log = LogTopics{.gc = true, .areas = true},
                          .log_file = "it's.log",
+                         .log_file_count = 3,
+                         .log_file_size = MiB,
                          .log_style = LogStyle::jrockit,
                          .log_decorations = LogDecorations{.level = true, .pid = true},
                          .print_flags = true,
@@ -97,6 +99,8 @@ TEST(OptionText, FillsEveryMember) {
                          .record = "Run.jfr",
                          .record_duration = 2min,
                          .record_max_size = 10 * MiB,
+                         .record_max_age = 1h,
+                         .record_delay = 4s,
                          .verify = true,
                          .poison = false,
                          .collect_every = 7,
@@ -110,6 +114,7 @@ TEST(OptionText, FillsEveryMember) {
       --concurrent-workers=0 --numa off --log=gc,areas --log-file="it's.log" --log-style=jrockit
       --log-decorations=pid,level --print-flags --safepoint-warning=250ms --record Run.jfr
       --record-duration=2min --record-max-size=10m --verify --poison=no --collect-every=7
+      --log-file-count=3 --log-file-size=1m --record-max-age=1h --record-delay=4s
       --fail-copy-every=8 --delay-every=9 --relocate-in-place)"));
 }
 
@@ -156,7 +161,7 @@ TEST(OptionText, ARefusalNamesTheOptionAndWhatItAllows) {
        {"-XXtlaSize:max=1k", "-XXtlaSize: 'max' is not one of min, preferred, wasteLimit"},
        {"-Xgc:fast", "-Xgc: 'fast' is not one of throughput"},
        {"-Xverbose:", "-Xverbose: a value is missing"},
-       {"-Xlog:jit", "-Xlog: 'jit' is not one of gc"},
+       {"-Xlog:cg", "-Xlog: 'cg' is no tag of JDK 25"},
        {std::string(64 * KiB + 1, ' '), "longer than 64 KiB"}});
 }
 
@@ -207,7 +212,7 @@ TEST(Aliases, HotSpot) {
        {"-XX:ConcGCThreads=3", "--concurrent-workers=3"},
        {"-XX:+PrintFlagsFinal", "--print-flags"},
        {"-XX:-PrintFlagsFinal", "--print-flags=off"},
-       {"-Xlog:gc", "--log=gc"},
+       {"-Xlog:gc", "--log=gc --log-file=stdout"},
        {"-verbose:gc -Xloggc:gc.log", "--log=gc --log-file=gc.log"},
        {"-Xlog:gc*:file=gc.log:time,pid",
         "--log=gc,phases --log-file=gc.log --log-decorations=timestamp,pid"},

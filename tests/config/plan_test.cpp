@@ -39,7 +39,7 @@ TEST(PlannedWorkers, FollowTheCpus) {
 }
 
 TEST(PlannedWorkers, AreFixedWhenGiven) {
-  const Plan plan = plan_of("-XX:ParallelGCThreads=5 -XX:ConcGCThreads=0");
+  const Plan plan = plan_of("-XX:ParallelGCThreads=5 --concurrent-workers=0");
   EXPECT_EQ(plan.parallel_workers, 5U);
   EXPECT_EQ(plan.concurrent_workers, 0U);
   EXPECT_FALSE(plan.adapts_workers);
@@ -118,10 +118,11 @@ TEST(PlannedRecording, HasNoLimitAtZero) {
 // The settings are read back from the plan, so this follows each option all the way into it.
 TEST(Settings, ShowWhatWasGiven) {
   const std::vector<std::string> values = {
-      "concurrent", "latency", "7 ms",    "64 MiB", "64 MiB", "64 MiB", "6.25",  "8 MiB", "3 s",
-      "1 KiB",      "4 KiB",   "8 bytes", "3",      "1 GiB",  "/x",     "5",     "6",     "off",
-      "gc,areas",   "a.log",   "jrockit", "pid",    "on",     "9 ms",   "a.jfr", "1 min", "5 MiB",
-      "on",         "on",      "11",      "12",     "13",     "on"};
+      "concurrent", "latency", "7 ms",     "64 MiB",  "64 MiB", "64 MiB", "6.25",    "8 MiB",
+      "3 s",        "1 KiB",   "4 KiB",    "8 bytes", "3",      "1 GiB",  "/x",      "5",
+      "6",          "off",     "gc,areas", "a.log",   "4",      "2 MiB",  "jrockit", "pid",
+      "on",         "9 ms",    "a.jfr",    "1 min",   "5 MiB",  "2 h",    "8 s",     "on",
+      "on",         "11",      "12",       "13",      "on"};
   const std::vector<OptionInfo> table = list_options();
   ASSERT_EQ(values.size(), table.size());
   Options options;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "bad_input.hpp"
+#include "crafted.hpp"
 #include "support.hpp"
 
 namespace tenure::test {
@@ -113,7 +114,7 @@ TEST_F(Writer, RecordsOnlyBetweenStartAndStop) {
   EXPECT_EQ(rows("gcId", "jdk.GarbageCollection"), "1");
 }
 
-TEST_F(Writer, OverwritesAFileAndEndsTheEarlierRecording) {
+TEST_F(Writer, TakesAFilesNameAndEndsTheEarlierRecording) {
   write("run.jfr", std::string(MiB, 'x'));
   recorder.start(file, {}, 0);
   collect(2);
@@ -138,6 +139,36 @@ TEST_F(Writer, StopsAfterItsDuration) {
   recorder.stop();
   expect_whole_file();
   EXPECT_EQ(collections(), "0");
+}
+
+TEST_F(Writer, RecordsOnlyAfterItsDelay) {
+  recorder.start({.file = file, .delay = 24h});
+  collect(1);
+  recorder.stop();
+  expect_whole_file();
+  EXPECT_EQ(collections(), "0");
+
+  recorder.start({.file = file, .delay = 1ms});
+  wait_until([&] {
+    collect(1);
+    return collections() != "0";
+  });
+}
+
+TEST_F(Writer, DropsChunksThatHavePassedTheirAge) {
+  const flight::ChunkFile chunks{file, 0, 10min};
+  const auto append_at = [&](std::chrono::minutes time) {
+    std::string chunk = craft({sample({{"minute", TypeId::int32}})}, {event(time.count())});
+    overwrite(chunk, HeaderField::start_ns, static_cast<std::uint64_t>(Duration{time}.count()));
+    chunks.append(chunk);
+    return rows("group_concat(minute, ' ')", "Sample");
+  };
+  append_at(0min);
+  append_at(4min);
+  append_at(8min);
+  EXPECT_EQ(append_at(12min), "0 4 8 12");
+  EXPECT_EQ(append_at(16min), "8 12 16");
+  EXPECT_EQ(append_at(60min), "60");
 }
 
 TEST_F(Writer, LosesNothingFromManyThreads) {

@@ -1,11 +1,12 @@
 #include "telemetry/flight/chunk_file.hpp"
 
-#include <endian.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -13,8 +14,14 @@
 #include <system_error>
 
 namespace tenure::flight {
+namespace {
 
-Descriptor::~Descriptor() { close(number_); }
+// Offsets of the eight-byte fields in a chunk's header.
+constexpr std::size_t size_field = 8;
+constexpr std::size_t start_field = 32;
+constexpr std::size_t duration_field = 40;
+
+}  // namespace
 
 void ChunkFile::fail_with(int error) const {
   throw std::system_error{error, std::generic_category(), "cannot write the recording " + name_};
@@ -26,66 +33,84 @@ Result ChunkFile::check(Result result) const {
   return result;
 }
 
-ChunkFile::ChunkFile(const std::string& path, std::size_t max_bytes)
-    : name_{path},
-      max_bytes_{max_bytes},
-      descriptor_{
-          check(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666))} {
-  std::error_code has_no_name;  // Such a file cannot be replaced, so like a pipe it has no cap.
-  if (std::filesystem::is_regular_file(path)) {
-    location_ = std::filesystem::canonical(path, has_no_name);
+ChunkFile::ChunkFile(const std::string& path, std::size_t max_bytes,
+                     std::optional<Duration> max_age)
+    : name_{path}, max_bytes_{max_bytes}, max_age_{max_age}, file_{open_file(path)} {}
+
+OutputFile ChunkFile::open_file(const std::string& path) const {
+  try {
+    return open_own_file(path);
+  } catch (const std::system_error& error) {
+    fail_with(error.code().value());
   }
 }
 
 void ChunkFile::append(std::string_view chunk) const {
-  const auto current_end = [&] { return lseek(descriptor_.get(), 0, SEEK_END); };
-  if (max_bytes_ != 0 && !location_.empty()) {
-    const auto size = static_cast<std::size_t>(check(current_end()));
-    if (size + chunk.size() > max_bytes_) keep_newest(size, max_bytes_ / 2);
-  }
-  const off_t whole_end = current_end();
-  while (!chunk.empty()) {
-    const ssize_t written = write(descriptor_.get(), chunk.data(), chunk.size());
-    if (written < 0) {
-      const int error = errno;
-      // The JDK reads nothing from a file that ends in part of a chunk. A device cannot be cut.
-      [[maybe_unused]] const int ignored = ftruncate(descriptor_.get(), whole_end);
-      fail_with(error);
-    }
-    chunk.remove_prefix(static_cast<std::size_t>(written));
-  }
+  // A file with no name cannot be replaced, so like a pipe it has no cap.
+  if ((max_bytes_ != 0 || max_age_) && !file_.location.empty()) make_room(extent_of(chunk));
+  const off_t whole_end = lseek(file_.descriptor.number(), 0, SEEK_END);
+  if (file_.append(chunk)) return;
+  const int error = errno;
+  // The JDK reads nothing from a file that ends in part of a chunk. A device cannot be cut.
+  [[maybe_unused]] const int ignored = ftruncate(file_.descriptor.number(), whole_end);
+  fail_with(error);
 }
 
-std::size_t ChunkFile::chunk_size_at(const Descriptor& source, std::size_t offset) const {
-  constexpr std::size_t size_field = 8;
-  std::uint64_t size = 0;
-  check(pread(source.get(), &size, sizeof size, static_cast<off_t>(offset + size_field)));
-  if (size == 0) fail_with(EIO);  // Someone else has changed the file.
-  return be64toh(size);
+ChunkFile::Extent ChunkFile::extent_of(std::string_view chunk) {
+  const auto field = [chunk](std::size_t offset) {
+    std::uint64_t value = 0;
+    for (const unsigned char byte : chunk.substr(offset, 8)) value = value << 8 | byte;
+    return value;
+  };
+  return {field(size_field),
+          Duration{static_cast<Duration::rep>(field(start_field) + field(duration_field))}};
 }
 
-void ChunkFile::keep_newest(std::size_t file_bytes, std::size_t kept_bytes) const {
-  const Descriptor source{check(open(location_.c_str(), O_RDONLY | O_CLOEXEC))};
+ChunkFile::Extent ChunkFile::extent_at(const OwnedDescriptor& source, std::size_t offset) const {
+  std::array<char, duration_field + 8> header{};
+  check(pread(source.number(), header.data(), header.size(), static_cast<off_t>(offset)));
+  const Extent extent = extent_of({header.data(), header.size()});
+  if (extent.bytes == 0) fail_with(EIO);  // Someone else has changed the file.
+  return extent;
+}
+
+void ChunkFile::make_room(Extent next) const {
+  const auto size = static_cast<std::size_t>(check(lseek(file_.descriptor.number(), 0, SEEK_END)));
+  const bool is_full = max_bytes_ != 0 && size + next.bytes > max_bytes_;
+  if (size == 0 || (!is_full && !max_age_)) return;
+  // The name may by now be that of another run's recording.
+  if (!file_.is_at_location()) fail_with(ENOENT);
+
+  const OwnedDescriptor source{check(open(file_.location.c_str(), O_RDONLY | O_CLOEXEC))};
+  const auto age_at = [&](std::size_t offset) { return next.end - extent_at(source, offset).end; };
   std::size_t cut = 0;
-  while (cut + kept_bytes < file_bytes) cut += chunk_size_at(source, cut);
+  if (max_age_ && age_at(0) > *max_age_ + *max_age_ / 2) {
+    while (cut < size && age_at(cut) > *max_age_) cut += extent_at(source, cut).bytes;
+  }
+  while (is_full && cut + max_bytes_ / 2 < size) cut += extent_at(source, cut).bytes;
+  if (cut > 0) keep_from(source, cut);
+}
 
-  // The copy takes the file's place in one step, so a crash leaves one or the other.
-  std::string copy_name = location_.string() + ".XXXXXX";
-  const Descriptor copy{check(mkostemp(copy_name.data(), O_CLOEXEC))};
+// The copy takes the file's place in one step, so a crash leaves one or the other.
+void ChunkFile::keep_from(const OwnedDescriptor& source, std::size_t cut) const {
+  std::string copy_name = file_.location + ".XXXXXX";
+  const OwnedDescriptor copy{check(mkostemp(copy_name.data(), O_CLOEXEC))};
   try {
     struct stat status {};
-    check(fstat(source.get(), &status));
-    check(fchmod(copy.get(), status.st_mode));
+    check(fstat(source.number(), &status));
+    check(fchmod(copy.number(), status.st_mode));
     auto offset = static_cast<off_t>(cut);
-    while (check(sendfile(copy.get(), source.get(), &offset, kept_bytes)) > 0) {
+    while (check(sendfile(copy.number(), source.number(), &offset, GiB)) > 0) {
     }
-    check(fcntl(copy.get(), F_SETFL, O_APPEND));
-    check(std::rename(copy_name.c_str(), location_.c_str()));
+    check(fcntl(copy.number(), F_SETFL, O_APPEND));
+    // Invariant own-file. No one else knows this name, so only a file system without locks refuses.
+    flock(copy.number(), LOCK_EX | LOCK_NB);
+    check(std::rename(copy_name.c_str(), file_.location.c_str()));
   } catch (...) {
     unlink(copy_name.c_str());
     throw;
   }
-  check(dup3(copy.get(), descriptor_.get(), O_CLOEXEC));
+  check(dup3(copy.number(), file_.descriptor.number(), O_CLOEXEC));
 }
 
 }  // namespace tenure::flight

@@ -1,25 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/units.hpp"
+#include "telemetry/output_file.hpp"
+
 namespace tenure::flight {
-
-/// Owns a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_{number} {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// A recording's file. Failures throw `std::system_error`, which names the file.
 ///
@@ -30,23 +19,32 @@ class Descriptor {
 /// the parent's writer was doing.
 class ChunkFile {
  public:
-  /// Empties the file. A `max_bytes` of 0 sets no cap.
-  ChunkFile(const std::string& path, std::size_t max_bytes);
+  /// Takes a file of its own; see `open_own_file()`. A `max_bytes` of 0 sets no cap.
+  ChunkFile(const std::string& path, std::size_t max_bytes, std::optional<Duration> max_age = {});
 
-  /// At the cap, first drops the older half of the file.
+  /// At the cap, first drops the older half of the file. Once a chunk has passed the age by half,
+  /// first drops all that have passed it.
   void append(std::string_view chunk) const;
 
  private:
-  void keep_newest(std::size_t file_bytes, std::size_t kept_bytes) const;
-  [[nodiscard]] std::size_t chunk_size_at(const Descriptor& source, std::size_t offset) const;
+  struct Extent {
+    std::size_t bytes;
+    Duration end;  ///< Since 1970.
+  };
+
+  [[nodiscard]] static Extent extent_of(std::string_view chunk);
+  [[nodiscard]] Extent extent_at(const OwnedDescriptor& source, std::size_t offset) const;
+  void make_room(Extent next) const;
+  void keep_from(const OwnedDescriptor& source, std::size_t cut) const;
+  [[nodiscard]] OutputFile open_file(const std::string& path) const;
   template <class Result>
   Result check(Result result) const;
   [[noreturn]] void fail_with(int error) const;
 
   std::string name_;
   std::size_t max_bytes_;
-  Descriptor descriptor_;
-  std::filesystem::path location_;  ///< Survives a change of directory. Empty for a pipe.
+  std::optional<Duration> max_age_;
+  OutputFile file_;
 };
 
 }  // namespace tenure::flight

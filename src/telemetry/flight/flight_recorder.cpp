@@ -19,15 +19,15 @@ constexpr std::size_t chunks_in_cap = 8;
 
 }  // namespace
 
-void FlightRecorder::start(const std::string& path, std::optional<Duration> duration,
-                           std::size_t max_bytes) {
+void FlightRecorder::start(const RecordingPlan& plan) {
   const std::lock_guard control{control_mutex_};
   end_recording();
 
+  const std::size_t max_bytes = plan.max_bytes.value_or(0);
   const std::size_t cap = max_bytes == 0 ? 0 : std::max(max_bytes, smallest_cap_bytes);
   const std::size_t chunk_bytes =
       cap == 0 ? largest_chunk_bytes : std::min(largest_chunk_bytes, cap / chunks_in_cap);
-  file_.emplace(path, cap);
+  file_.emplace(plan.file, cap, plan.max_age);
   {
     const std::lock_guard lock{queue_mutex_};
     queue_.emplace(chunk_bytes,
@@ -36,11 +36,12 @@ void FlightRecorder::start(const std::string& path, std::optional<Duration> dura
   }
   writers_process_ = getpid();
   has_begun_file_ = false;
+  is_delayed_ = plan.delay.has_value();
   is_recording_ = true;
-  if (!writer_.start("tenure-recorder", [this, duration] { run_writer(duration); })) {
+  if (!writer_.start("tenure-recorder", [this, plan] { run_writer(plan); })) {
     end_recording();
     throw std::system_error{std::make_error_code(std::errc::resource_unavailable_try_again),
-                            "cannot start a thread for the recording " + path};
+                            "cannot start a thread for the recording " + plan.file};
   }
   // From here on, even a program that is killed at once leaves a file that opens.
   changed_.wait_until([this] { return has_begun_file_.load(); });
@@ -69,17 +70,17 @@ void FlightRecorder::record(Encode encode) {
 }
 
 void FlightRecorder::on_collection(const CollectionEvent& event) {
-  if (!is_recording()) return;
+  if (!takes_events()) return;
   record([&](flight::ChunkBuilder& chunk) { flight::encode_collection(chunk, event); });
 }
 
 void FlightRecorder::on_stall(const StallEvent& event) {
-  if (!is_recording()) return;
+  if (!takes_events()) return;
   record([&](flight::ChunkBuilder& chunk) { flight::encode_stall(chunk, event); });
 }
 
 void FlightRecorder::on_allocation(const AllocationEvent& event) {
-  if (!is_recording()) return;
+  if (!takes_events()) return;
   const std::size_t weight = sampler_.weigh(event.weight_bytes);
   if (weight == 0) return;
   record([&](flight::ChunkBuilder& chunk) {
@@ -103,9 +104,9 @@ void FlightRecorder::after_fork(bool in_child) {
   control_mutex_.unlock();
 }
 
-void FlightRecorder::run_writer(std::optional<Duration> duration) {
+void FlightRecorder::run_writer(const RecordingPlan& plan) {
   try {
-    write_until_stopped(duration);
+    write_until_stopped(plan);
   } catch (const std::exception& error) {
     warn(fmt::format("{}; recording has stopped", error.what()));
   }
@@ -116,15 +117,17 @@ void FlightRecorder::run_writer(std::optional<Duration> duration) {
   queue_.reset();
 }
 
-void FlightRecorder::write_until_stopped(std::optional<Duration> duration) {
-  const Instant start = Clock::now();
-  const auto time_left = [&] {
-    return duration.value_or(Duration::max()) - (Clock::now() - start);
-  };
+void FlightRecorder::write_until_stopped(const RecordingPlan& plan) {
   flush(/*even_if_idle=*/true);
   has_begun_file_ = true;
   changed_.notify();
+  if (plan.delay) changed_.wait_until([this] { return !is_recording_; }, plan.delay);
+  is_delayed_ = false;
 
+  const Instant start = Clock::now();
+  const auto time_left = [&] {
+    return plan.duration.value_or(Duration::max()) - (Clock::now() - start);
+  };
   for (bool is_last = false; !is_last;) {
     changed_.wait_until([this] { return !is_recording_ || has_full_chunk_; },
                         std::min(flush_interval, time_left()));

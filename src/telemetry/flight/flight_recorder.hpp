@@ -32,10 +32,14 @@ class FlightRecorder final : public EventSink {
   FlightRecorder(const Plan& plan, std::string_view version) : setup_{plan, version} {}
   ~FlightRecorder() override { stop(); }
 
-  /// Ends any earlier recording, and overwrites `path`. The file keeps the newest events within
-  /// `max_bytes`; 0 sets no cap. Throws `std::system_error` if the file cannot be opened. A write
-  /// that fails ends the recording with a warning. Like stop(), it waits for the disk.
-  void start(const std::string& path, std::optional<Duration> duration, std::size_t max_bytes);
+  /// Ends any earlier recording, and begins a file of its own. Throws `std::system_error` if the
+  /// file cannot be opened. A write that fails ends the recording with a warning. Like stop(), it
+  /// waits for the disk.
+  void start(const RecordingPlan& plan);
+  /// A `max_bytes` of 0 sets no cap.
+  void start(const std::string& path, std::optional<Duration> duration, std::size_t max_bytes) {
+    start({.file = path, .duration = duration, .max_bytes = max_bytes});
+  }
   /// Returns once every earlier event is in the file.
   void stop();
   [[nodiscard]] bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
@@ -49,8 +53,11 @@ class FlightRecorder final : public EventSink {
  private:
   template <class Encode>
   void record(Encode encode);
-  void run_writer(std::optional<Duration> duration);
-  void write_until_stopped(std::optional<Duration> duration);
+  [[nodiscard]] bool takes_events() const {
+    return is_recording() && !is_delayed_.load(std::memory_order_relaxed);
+  }
+  void run_writer(const RecordingPlan& plan);
+  void write_until_stopped(const RecordingPlan& plan);
   void flush(bool even_if_idle);
   void end_recording();
 
@@ -65,10 +72,11 @@ class FlightRecorder final : public EventSink {
   std::optional<flight::ChunkQueue> queue_;
   flight::AllocationSampler sampler_;
 
+  std::atomic<bool> is_delayed_{false};
   std::atomic<bool> is_recording_{false};
   std::atomic<bool> has_begun_file_{false};
   std::atomic<bool> has_full_chunk_{false};
-  gc::Signal changed_;  ///< Of the three flags above.
+  gc::Signal changed_;  ///< Of the last three flags.
 };
 
 }  // namespace tenure
