@@ -1,6 +1,9 @@
 #include <nlohmann/json.hpp>
 
+#include "bad_input.hpp"
 #include "crafted.hpp"
+#include "recording/database.hpp"
+#include "recording/known_events.hpp"
 #include "support.hpp"
 
 namespace tenure::test {
@@ -62,6 +65,70 @@ TEST(Query, JoinsThroughAnIndex) {
               HasSubstr("INDEX 0:"));
 }
 
+TEST(Query, ComparesAsAnOrdinaryTableDoes) {
+  const tool::Recording recording =
+      read_bytes(craft({sample({{"id", TypeId::int32}, {"name", TypeId::string}})},
+                       {event(1, "G1New"), event(2, "g1new "), event(3, "3.0")}));
+  const std::pair<const char*, const char*> cases[] = {
+      {"name IN (SELECT 'g1new' COLLATE NOCASE)", "1"},
+      {"name IN (SELECT 'g1new' collate RTRIM)", "2"},
+      {"name COLLATE NOCASE IN ('g1new', 'other')", "1"},
+      {"(name, id) IN (SELECT upper(name) COLLATE NOCASE, id FROM Sample)", "1\n2\n3"},
+      {"(name, id) IN (SELECT 'g1new' COLLATE NOCASE, 1)", "1"},
+      {"EXISTS (SELECT 1 FROM Sample b WHERE b.name = lower(a.name) COLLATE NOCASE)", "1\n2\n3"},
+      {"name IN (SELECT id FROM Sample)", "3"},
+      {"id IN (SELECT name FROM Sample)", "3"}};
+  for (const auto& [condition, ids] : cases) {
+    const std::string where = std::string{" a WHERE "} + condition + " ORDER BY id";
+    EXPECT_EQ(select(recording, "SELECT id FROM Sample" + where), ids) << condition;
+  }
+}
+
+/// Declares `Sample` and nothing of the JDK's or Tenure's.
+tool::Recording without_known_events() {
+  std::vector<TypeSchema> schema = flight::make_schema();
+  std::erase_if(schema, [](const TypeSchema& type) { return type.role == Role::event; });
+  schema.push_back(sample({{"n", TypeId::int32}}));
+  return read_bytes(flight::ChunkBuilder{schema}.finish());
+}
+
+TEST(Query, AKnownEventThatAFileDoesNotDeclareHasNoRows) {
+  const tool::Recording recording = without_known_events();
+  EXPECT_EQ(select(recording, collection_totals), "0,0");
+  EXPECT_EQ(query(recording, R"(SELECT * FROM "JDK.oldGarbageCollection")", Format::csv),
+            "startTime,duration,gcId\n");
+  EXPECT_EQ(select(recording, R"(SELECT count(edenUsedSize) FROM "jdk.G1HeapSummary"
+                                 JOIN "tenure.AreaStatistics" USING (gcId))"),
+            "0");
+  tool::Database database{recording};
+  EXPECT_EQ(database.list_columns("jdk.CPULoad").next(), (tool::Row{"startTime", "INTEGER"}));
+}
+
+TEST(Query, AMistakeIsStillRefusedWhereAnEventIsUndeclared) {
+  const tool::Recording recording = without_known_events();
+  const auto refuses = [&](const char* sql, const char* cause) {
+    EXPECT_THAT([&] { (void)select(recording, sql); },
+                testing::ThrowsMessage<tool::BadInput>(HasSubstr(cause)));
+  };
+  refuses(R"(SELECT * FROM "jdk.GarbageColection")", "no such table");
+  refuses(R"(SELECT pause FROM "jdk.GarbageCollection")", "no such column: pause");
+  refuses("SELECT * FROM jdk.GarbageCollection", R"(write "jdk.GarbageCollection")");
+}
+
+TEST(Query, KnowsEveryColumnThatTenureWrites) {
+  const tool::Recording ours = read_bytes(craft({}, {}));
+  ASSERT_FALSE(ours.event_types().empty());
+  for (const auto& [name, events] : ours.event_types()) {
+    const std::optional<tool::KnownEvent> known = tool::find_known_event(name);
+    ASSERT_TRUE(known) << name << " is missing from known_events.inc";
+    const tool::EventTable table{events};
+    for (const tool::Column& column : table.columns()) {
+      EXPECT_EQ(std::ranges::count(known->columns, column.name, &tool::Column::name), 1)
+          << name << ' ' << column.name;
+    }
+  }
+}
+
 class QueryCommand : public WithFiles {
  protected:
   QueryCommand() { record("run.jfr", emit_every_event); }
@@ -116,7 +183,10 @@ TEST_F(QueryCommand, NamesTheCauseOfBadSql) {
   refuses("SELECT 1; SELECT 2", "one SQL statement");
   refuses("SELECT * FROM jdk.GCCPUTime", "write \"jdk.GCCPUTime\"");
   refuses("SELECT * FROM GCCPUTime", "write \"jdk.GCCPUTime\"");
-  refuses(R"(SELECT sum("pause") FROM "jdk.GarbageCollection")", "no such column: pause");
+  // Some versions of SQLite put the name in quotes.
+  for (const char* part : {"no such column: ", "pause"}) {
+    refuses(R"(SELECT sum("pause") FROM "jdk.GarbageCollection")", part);
+  }
   refuses(R"(SELECT when FROM "jdk.GCHeapSummary")", "needs its double quotes");
   refuses("SELECT abs(-9223372036854775808)", "overflow");
 }

@@ -1,3 +1,6 @@
+#include <bit>
+#include <cmath>
+
 #include "crafted.hpp"
 #include "support.hpp"
 
@@ -65,6 +68,28 @@ TEST(Reader, GivesSpansInNanosecondsAndNullWhereNotAvailable) {
       craft({sample({{"took", TypeId::int64, {{TypeId::timespan, "MILLISECONDS"}}}})},
             {event(3), event(INT64_MIN), event(INT64_MAX), event(INT64_MAX / 2)});
   EXPECT_EQ(rows_of(chunk), "3000000\n\n9223372036854775807\n9223372036854775807");
+}
+
+TEST(Reader, GivesNullForEveryNumberThatTheJdkShowsAsNotAvailable) {
+  const TypeId float_type{102};
+  const TypeSchema type = sample({{"long", TypeId::int64},
+                                  {"bytes", TypeId::int64, {{TypeId::data_amount, "BYTES"}}},
+                                  {"int", TypeId::int32},
+                                  {"unsigned", TypeId::int32, {{TypeId::unsigned_number}}},
+                                  {"float", float_type},
+                                  {"double", extra_type}});
+  const auto row = [](std::int64_t wide, std::int32_t narrow, float single, double twice) {
+    return event(wide, wide, narrow, narrow)
+        .big_endian(std::bit_cast<std::uint32_t>(single), 4)
+        .big_endian(std::bit_cast<std::uint64_t>(twice), 8);
+  };
+  const std::string chunk =
+      craft({type, {float_type, "float"}, {extra_type, "double"}},
+            {row(INT64_MIN, INT32_MIN, -HUGE_VALF, -HUGE_VAL), row(INT32_MIN, -1, NAN, NAN),
+             row(INT64_MIN + 1, INT32_MIN + 1, HUGE_VALF, 0)});
+  EXPECT_EQ(rows_of(chunk),
+            ",,,,,\n-2147483648,-2147483648,-1,4294967295,,\n"
+            "-9223372036854775807,-9223372036854775807,-2147483647,2147483649,inf,0");
 }
 
 TEST(Reader, UnitesTheFieldsOfChunksThatDiffer) {

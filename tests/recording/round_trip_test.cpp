@@ -22,7 +22,7 @@ TEST(RoundTrip, AnyStallsReadBackAsWrittenAcrossChunks) {
     const tool::Recording recording = read_bytes(file);
     std::vector<Stall> read;
     recording.events("jdk.ZAllocationStall").each([&](const tool::Value& event) {
-      read.emplace_back(describe(event["type"], MiB), event["size"].integer().value(),
+      read.emplace_back(describe(event["type"], MiB), event["size"].integer().value_or(INT64_MIN),
                         event["duration"].integer().value());
     });
     RC_ASSERT(recording.warnings().empty());

@@ -8,6 +8,7 @@
 
 #include "bad_input.hpp"
 #include "recording/describe.hpp"
+#include "recording/known_events.hpp"
 #include "recording/virtual_table.hpp"
 
 namespace tenure::tool {
@@ -15,6 +16,8 @@ namespace {
 
 // SQLite rereads its list of tables for each new one.
 constexpr std::size_t max_tables = 4000;
+
+constexpr std::string_view no_table = "no such table: ";
 
 sqlite3* open_in_memory() {
   sqlite3* connection = nullptr;
@@ -71,13 +74,28 @@ void Database::add_table(std::string_view name, const Events& events) {
   }
 }
 
+bool Database::add_undeclared_table(std::string_view name) {
+  std::optional<KnownEvent> known = find_known_event(name);
+  if (!known || tables_.contains(known->name)) return false;
+  const auto [place, is_new] = undeclared_.try_emplace(known->name, std::move(known->columns));
+  return is_new && add_virtual_table(connection_.get(), place->first, place->second);
+}
+
 Rows Database::query(const std::string& sql) {
   const std::string plain = with_plain_spaces(sql);
   const char* rest = plain.c_str();
+  // No column has a collation, so only this word brings one in. SQLite would not always tell a
+  // table of it: for `(a, b) IN (SELECT ...)` it reports plain equalities.
+  const bool may_collate = sqlite3_strlike("%collate%", rest, 0) == 0;
+  for (auto& [name, table] : tables_) table.allow_text_indexes(!may_collate);
   const auto prepare_next = [&] {
     sqlite3_stmt* prepared = nullptr;
-    if (sqlite3_prepare_v2(connection_.get(), rest, -1, &prepared, &rest) != SQLITE_OK) {
-      throw_error();
+    const char* start = rest;
+    while (sqlite3_prepare_v2(connection_.get(), start, -1, &prepared, &rest) != SQLITE_OK) {
+      const std::string_view error = sqlite3_errmsg(connection_.get());
+      if (!error.starts_with(no_table) || !add_undeclared_table(error.substr(no_table.size()))) {
+        throw_error();
+      }
     }
     return std::shared_ptr<sqlite3_stmt>{prepared, sqlite3_finalize};
   };
@@ -117,12 +135,13 @@ Rows Database::list_tables() const {
 
 Rows Database::list_columns(std::string_view table) const {
   const auto found = tables_.find(table);
-  if (found == tables_.end()) {
+  const std::optional<KnownEvent> known = find_known_event(table);
+  if (found == tables_.end() && !known) {
     const std::string error = fmt::format("no such table: {}", table);
     throw BadInput{error + advice_on(error)};
   }
   std::vector<Row> rows;
-  for (const Column& column : found->second.columns()) {
+  for (const Column& column : found != tables_.end() ? found->second.columns() : known->columns) {
     rows.push_back({column.name, sql_name(column.type)});
   }
   return Rows::of({"column", "type"}, std::move(rows));
@@ -138,10 +157,11 @@ void Database::throw_error() const {
 }
 
 std::string Database::advice_on(std::string_view error) const {
-  constexpr std::string_view no_table = "no such table: ";
   if (error.starts_with(no_table)) {
     const std::string ending = fmt::format(".{}", error.substr(no_table.size()));
-    for (const auto& [name, table] : tables_) {
+    std::vector<std::string_view> names = known_event_names();
+    for (const auto& [name, table] : tables_) names.push_back(name);
+    for (const std::string_view name : names) {
       if (name == ending.substr(1) || name.ends_with(ending)) {
         return fmt::format(" (write \"{}\", with the double quotes)", printable(name));
       }

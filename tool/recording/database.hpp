@@ -13,7 +13,8 @@ struct sqlite3;
 
 namespace tenure::tool {
 
-/// A recording as a read-only SQLite database with one table per event type.
+/// A recording as a read-only SQLite database with one table per event type. A type of the JDK or
+/// of Tenure that the recording does not declare has no rows, so one query suits many files.
 class Database {
  public:
   /// The recording must outlive the database, and the database its results.
@@ -29,10 +30,13 @@ class Database {
 
  private:
   void add_table(std::string_view name, const Events& events);
+  /// Returns whether `name` is a known event type that had no table, and now has an empty one.
+  bool add_undeclared_table(std::string_view name);
   [[noreturn]] void throw_error() const;
   [[nodiscard]] std::string advice_on(std::string_view error) const;
 
   std::map<std::string_view, EventTable> tables_;
+  std::map<std::string_view, EventTable> undeclared_;  ///< Those that statements have asked for.
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -35,16 +36,24 @@ class EventTable {
   };
 
   explicit EventTable(const Events& events);
+  /// With no rows.
+  explicit EventTable(std::vector<Column> columns) : columns_{std::move(columns)} {}
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
-  [[nodiscard]] std::size_t row_count() const { return events_->size(); }
+  [[nodiscard]] std::size_t row_count() const { return events_ != nullptr ? events_->size() : 0; }
   [[nodiscard]] Cell cell(std::size_t row, std::size_t column) const;
 
+  /// An index finds text byte for byte, so it cannot serve a statement that compares it otherwise.
+  void allow_text_indexes(bool allows) { allows_text_indexes_ = allows; }
+  [[nodiscard]] bool can_index(std::size_t column) const {
+    return allows_text_indexes_ || columns_[column].type != ColumnType::text;
+  }
   /// Every row whose cell equals `wanted`, and perhaps others. The first call indexes the column.
   [[nodiscard]] std::span<const IndexEntry> candidates(std::size_t column, const Cell& wanted);
 
  private:
-  const Events* events_;
+  const Events* events_ = nullptr;
+  bool allows_text_indexes_ = true;
   std::vector<Column> columns_;
   std::map<std::size_t, std::vector<IndexEntry>> indexes_;  ///< By column; each sorted by hash.
 };

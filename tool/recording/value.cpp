@@ -1,6 +1,7 @@
 #include "recording/value.hpp"
 
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -10,11 +11,22 @@ namespace {
 // Wrappers may refer to each other in a ring.
 constexpr int max_hops = 8;
 
-constexpr std::int64_t time_not_available = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t forever = std::numeric_limits<std::int64_t>::max();
 
+// The JDK writes the least `int` or `long` for a value that is not available.
 template <class Signed>
-std::int64_t narrow(std::uint64_t bits, bool is_unsigned) {
+bool is_available(std::uint64_t bits) {
+  return sizeof(Signed) < 4 || static_cast<Signed>(bits) != std::numeric_limits<Signed>::min();
+}
+
+std::optional<double> if_available(double value) {
+  if (std::isnan(value) || value == -std::numeric_limits<double>::infinity()) return {};
+  return value;
+}
+
+template <class Signed>
+std::optional<std::int64_t> narrow(std::uint64_t bits, bool is_unsigned) {
+  if (!is_available<Signed>(bits)) return {};
   if (is_unsigned) return static_cast<std::make_unsigned_t<Signed>>(bits);
   return static_cast<Signed>(bits);
 }
@@ -64,7 +76,7 @@ std::optional<std::int64_t> Value::stored_integer() const {
     case Kind::char16: return narrow<std::int16_t>(cursor.varint(), true);
     case Kind::int16: return narrow<std::int16_t>(cursor.varint(), field_->is_unsigned);
     case Kind::int32: return narrow<std::int32_t>(cursor.varint(), field_->is_unsigned);
-    case Kind::int64: return static_cast<std::int64_t>(cursor.varint());
+    case Kind::int64: return narrow<std::int64_t>(cursor.varint(), false);
     default: return {};
   }
 }
@@ -72,16 +84,18 @@ std::optional<std::int64_t> Value::stored_integer() const {
 std::optional<std::int64_t> Value::integer() const {
   const std::optional<std::int64_t> stored = stored_integer();
   if (!stored || field_->time.meaning == TimeUnit::none || stored == forever) return stored;
-  if (stored == time_not_available) return {};
   return chunk_->to_nanoseconds(*stored, field_->time);
 }
 
 std::optional<double> Value::real() const {
   Cursor cursor = bytes_;
   if (is(Kind::float32)) {
-    return std::bit_cast<float>(static_cast<std::uint32_t>(cursor.big_endian(sizeof(float))));
+    return if_available(
+        std::bit_cast<float>(static_cast<std::uint32_t>(cursor.big_endian(sizeof(float)))));
   }
-  if (is(Kind::float64)) return std::bit_cast<double>(cursor.big_endian(sizeof(double)));
+  if (is(Kind::float64)) {
+    return if_available(std::bit_cast<double>(cursor.big_endian(sizeof(double))));
+  }
   return {};
 }
 

@@ -26,7 +26,7 @@ class Value {
 
   [[nodiscard]] Value operator[](std::string_view field_name) const;
 
-  /// Times are in nanoseconds, and empty where the file says that they are not available.
+  /// Times are in nanoseconds. A number is empty where the JDK shows it as N/A.
   [[nodiscard]] std::optional<std::int64_t> integer() const;
   [[nodiscard]] std::optional<double> real() const;
   /// About the first `limit` bytes of a string; empty for anything else.

@@ -73,17 +73,20 @@ int disconnect(sqlite3_vtab* table) {
 /// SQLite builds no index on a virtual table, so without this a join would take quadratic time.
 int choose_index(sqlite3_vtab* table, sqlite3_index_info* plan) {
   plan->idxNum = no_column;
-  plan->estimatedRows = static_cast<sqlite3_int64>(static_cast<Table*>(table)->events->row_count());
+  const EventTable& events = *static_cast<Table*>(table)->events;
+  plan->estimatedRows = static_cast<sqlite3_int64>(events.row_count());
   int chosen = -1;
-  const std::vector<Column>& columns = static_cast<Table*>(table)->events->columns();
+  const std::vector<Column>& columns = events.columns();
   for (int i = 0; i < plan->nConstraint; ++i) {
     const auto& constraint = plan->aConstraint[i];
+    // SQLite checks an IN that an index serves as `=`, without its list's collation and affinity.
     const bool is_equality = constraint.usable && constraint.op == SQLITE_INDEX_CONSTRAINT_EQ &&
-                             sqlite3_stricmp(sqlite3_vtab_collation(plan, i), "BINARY") == 0;
+                             sqlite3_vtab_in(plan, i, -1) == 0;
     // One pass finds a literal sooner than an index is built.
     sqlite3_value* literal = nullptr;
     sqlite3_vtab_rhs_value(plan, i, &literal);
     if (!is_equality || literal != nullptr || constraint.iColumn < 0) continue;
+    if (!events.can_index(static_cast<std::size_t>(constraint.iColumn))) continue;
     // Numbers, such as ids, tell rows apart better than names do.
     if (chosen < 0 || columns[static_cast<std::size_t>(plan->idxNum)].type == ColumnType::text) {
       chosen = i;
