@@ -80,6 +80,10 @@ TEST(Explain, NamesTheFileAndTheReason) {
   EXPECT_CONTAINS(outcome.out, "maximum heap          204 MiB     126 MiB");
 }
 
+TEST(Explain, ClaimsOnlyTheJdksThatWereMeasured) {
+  EXPECT_CONTAINS(explain({}).out, "as measured on JDK 17 and 25\n");
+}
+
 TEST(Explain, WarnsJustShortOfServerClassAndOfAHeapThatCannotFit) {
   const auto warnings = [](const char* options) {
     return explain_json({}, options).at("warnings").dump();

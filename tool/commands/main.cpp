@@ -1,8 +1,12 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <exception>
+#include <string>
+#include <vector>
 
+#include "commands/command_words.hpp"
 #include "commands/commands.hpp"
 
 namespace {
@@ -20,7 +24,10 @@ int run(int count, char** arguments) {
   tenure::tool::add_query(app);
   tenure::tool::add_experiment(app);
   try {
-    app.parse(count, arguments);
+    std::vector<std::string> words{arguments + 1, arguments + count};
+    if (!tenure::tool::resolve_command(app, words)) return bad_usage;
+    std::ranges::reverse(words);  // As CLI11 takes them.
+    app.parse(words);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : bad_usage;
   }

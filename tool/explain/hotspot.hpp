@@ -5,7 +5,7 @@
 
 namespace tenure::tool {
 
-/// What a 64-bit HotSpot JVM, from 9 to 26, chooses when it is given no flags.
+/// What a 64-bit HotSpot JVM chooses when it is given no flags, as measured on JDK 17 and 25.
 struct HotSpotChoice {
   std::string_view collector;  ///< "Serial" or "G1".
   std::size_t initial_heap_bytes = 0;

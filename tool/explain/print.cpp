@@ -61,7 +61,8 @@ Json to_json(const HotSpotChoice& hotspot) {
 std::string explanation_as_text(const Explanation& explanation) {
   std::string text = section("Found", explanation.found) + "\n" +
                      section("Chosen", explanation.choices) + "\n" +
-                     section("Beside a JVM (9 to 26) with no flags", side_by_side(explanation));
+                     section("Beside a JVM with no flags, as measured on JDK 17 and 25",
+                             side_by_side(explanation));
   if (explanation.prints_flags) {
     text.append("\n").append(section("Options in force", explanation.settings, "--"));
   }
