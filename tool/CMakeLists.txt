@@ -10,7 +10,8 @@ tenure_add_folders(tenure-tool bench experiment explain recording report)
 target_include_directories(tenure-tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenure-tool
   PUBLIC tenure fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+  PRIVATE ZLIB::ZLIB
+  $<IF:$<TARGET_EXISTS:SQLite3::SQLite3>,SQLite3::SQLite3,SQLite::SQLite3>) # CMake 4 renamed it.
 add_subdirectory(report)
 
 add_executable(tenure-command)

@@ -1,5 +1,6 @@
-find_file(TENURE_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
-  NO_CMAKE_FIND_ROOT_PATH DOC "Chart.js 3, from Debian's libjs-chart.js")
+find_file(TENURE_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js
+  PATHS /usr/share/javascript/chart.js REQUIRED NO_CMAKE_FIND_ROOT_PATH
+  DOC "Chart.js 3 or 4 as one script, such as that of Debian's libjs-chart.js")
 
 # The page is put together here, and compiled into the command.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS

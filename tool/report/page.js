@@ -195,7 +195,14 @@ function drawAllocationBySize() {
 Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: "#3b4453" });
 Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxHeight: 7 });
 Chart.defaults.datasets.bar.maxBarThickness = 48;
-Chart.overrides.scatter.plugins.tooltip.callbacks.title = ([first]) => first?.dataset.label;
+Chart.overrides.scatter.plugins = {
+  tooltip: {
+    callbacks: {
+      title: ([first]) => first?.dataset.label,
+      label: ({ parsed }) => `(${parsed.x.toLocaleString("en")}, ${parsed.y.toLocaleString("en")})`,
+    },
+  },
+};
 
 document.getElementById("summaries").append(...recordings.map(summaryCard));
 drawPauses();
