@@ -47,7 +47,9 @@ class Bitmap {
   void set(Address at) { store_relaxed(word(at), load_relaxed(word(at)) | bit(at)); }
   void clear(Address at) { store_relaxed(word(at), load_relaxed(word(at)) & ~bit(at)); }
   void set(Range range) {
-    for_each_word(range, [](Address, std::uint64_t& bits, std::uint64_t mask) { bits |= mask; });
+    for_each_word(range, [](Address, std::uint64_t& bits, std::uint64_t mask) {
+      store_relaxed(bits, load_relaxed(bits) | mask);
+    });
   }
 
   /// Safe while other threads set bits outside the range.

@@ -12,6 +12,8 @@ namespace tenure::gc {
 
 /// A page is a run of granules. They are small so that a large object wastes little by rounding.
 constexpr std::size_t granule_bytes = 32 * KiB;
+/// The least memory that can be given back from between a page's objects.
+constexpr std::size_t vacancy_bytes = 4 * KiB;
 constexpr std::size_t small_page_bytes = 256 * KiB;
 constexpr std::size_t max_medium_bytes = 256 * KiB;
 
@@ -26,6 +28,8 @@ enum class Space : std::uint8_t {
 /// How many young collections a page's objects have survived.
 using Age = std::uint8_t;
 constexpr Age old_age = 15;
+
+enum class Generation { young, old };
 
 /// What the hot paths need to know of a page, kept in one byte per granule.
 class PageState {
@@ -72,21 +76,32 @@ struct Page {
   Range range;
   /// As of its last tracing, or as filled with copies. The whole page while threads allocate in it.
   std::size_t live_bytes;
+  /// The whole system pages between its objects that count as free memory, and that no one may
+  /// touch.
+  std::size_t vacant_bytes;
   std::uint32_t roster_index;
   Node node;
   Space space;
-  std::uint8_t size_class;  ///< Of a page of cells.
+  std::uint8_t size_class;  ///< Of a page of cells. In a shortage, its gaps serve others too.
   Age age;
   /// Objects and fillers cover it, and a start bit only marks a place to walk from. On any other
   /// page, the start bits are exactly the objects.
   bool is_walkable;
   bool kept_objects;  ///< Its last evacuation left objects behind.
+  bool is_surveyed;   ///< `vacant_bytes` covers all that it can.
 
   [[nodiscard]] bool is_young() const { return age != old_age; }
+  [[nodiscard]] Generation generation() const {
+    return is_young() ? Generation::young : Generation::old;
+  }
   [[nodiscard]] bool can_move_objects() const {
     return space == Space::small || space == Space::medium;
   }
-  [[nodiscard]] std::size_t garbage_bytes() const { return range.size() - live_bytes; }
+  /// What it counts for in the heap's use.
+  [[nodiscard]] std::size_t used_bytes() const { return range.size() - vacant_bytes; }
+  [[nodiscard]] std::size_t garbage_bytes() const {
+    return saturating_subtract(used_bytes(), live_bytes);
+  }
   [[nodiscard]] double density() const { return share(live_bytes, range.size()); }
 
   /// The part in which objects may start, as whole words of a bitmap.

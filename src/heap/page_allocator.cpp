@@ -13,15 +13,13 @@ constexpr std::size_t most_opened_ahead = 64 * MiB;
 }  // namespace
 
 PageAllocator::PageAllocator(Range reservation, const Topology& topology)
-    : topology_{topology}, taken_{reservation}, cached_{reservation}, dirty_{reservation} {
-  // First-touch faults are a large share of a short run. The first huge page is left out, so that
-  // a heap that is barely used stays small.
-  prefer_huge_pages({reservation.begin + huge_page_bytes, reservation.end});
+    : topology_{topology}, tables_{reservation}, huge_pages_{reservation} {
   const std::size_t part = round_down(reservation.size() / topology.node_count(), huge_page_bytes);
   for (Node node = 0; node < topology.node_count(); ++node) {
     const Range range = reservation.take_front(part);
     topology.place(range, node);
-    partitions_.push_back({range, range.begin, range.begin, range.begin, range.begin});
+    const Address first = range.begin;
+    partitions_.push_back({range, first, first, first, first, {range.end, range.end}});
   }
 }
 
@@ -103,6 +101,7 @@ bool PageAllocator::commit(Partition& partition, Range huge_pages) {
     }
   }
   note_cached(partition, huge_pages.begin);
+  allow_huge_pages(huge_pages);
   return true;
 }
 
@@ -122,37 +121,97 @@ void PageAllocator::note_cached(Partition& partition, Address address) {
   partition.first_cached_page = std::min(partition.first_cached_page, run_start);
 }
 
-void PageAllocator::uncommit_down_to(std::size_t bytes) {
-  // A system page may be larger than a granule, and only whole ones can be given back.
-  const std::size_t unit = std::max(granule_bytes, system_page_bytes());
-  for (const Partition& partition : partitions_) {
-    Address end = partition.accessible_end;
-    while (committed_bytes_ > bytes && end > partition.range.begin) {
-      const std::optional<Address> last = cached_.find_last(partition.range.begin, end - 1);
-      if (!last) break;
-      const std::size_t excess = round_up(committed_bytes_ - bytes, unit);
-      Range run = Range::sized(*last, granule_bytes);
-      while (run.size() < excess && run.begin > partition.range.begin &&
-             cached_.test(run.begin - granule_bytes)) {
-        run.begin -= granule_bytes;
-      }
-      end = run.begin;
-      run = {round_up(run.begin, unit), round_down(run.end, unit)};
-      if (run.begin >= run.end) continue;
-      release_memory(run);
-      cached_.clear(run);
-      dirty_.clear(run);
-      committed_bytes_ -= run.size();
+void PageAllocator::vacate(Range gap, Generation generation) {
+  const auto own = static_cast<std::size_t>(generation);
+  vacant_[1 - own].clear(gap);
+  for (Address at = gap.begin; at < gap.end; at += vacancy_bytes) {
+    if (!hollow_.test(at)) vacant_[own].set(at);
+  }
+  Address& first = partitions_[node_of(gap.begin)].first_vacant[own];
+  first = std::min(first, gap.begin);
+}
+
+void PageAllocator::reoccupy(Range page) {
+  for (SideBitmap<vacancy_bytes>& vacant : vacant_) vacant.clear(page);
+  const std::size_t returned_bytes = hollow_.count(page) * vacancy_bytes;
+  if (returned_bytes == 0) return;
+  committed_bytes_ += returned_bytes;
+  hollow_.clear(page);
+  allow_huge_pages(page);
+}
+
+void PageAllocator::allow_huge_pages(Range range) {
+  for (Address at = round_down(range.begin, huge_page_bytes); at < range.end;
+       at += huge_page_bytes) {
+    const Range whole = Range::sized(at, huge_page_bytes);
+    const std::size_t granules = taken_.count(whole) + cached_.count(whole);
+    if (granules * granule_bytes == whole.size() && hollow_.find(whole, true) == whole.end) {
+      huge_pages_.allow(at);
     }
   }
 }
 
-void PageAllocator::for_each_uncommitted(FunctionRef<void(Range)> visit) const {
+// Few requests can use the gaps of old pages, and any can use free memory. Of that, whole huge
+// pages go first, so that the rest stay whole. The gaps of young pages are about to be used.
+void PageAllocator::uncommit_down_to(std::size_t bytes) {
+  // A system page may be larger than a granule, and only whole ones can be given back.
+  const std::size_t least = std::max(granule_bytes, system_page_bytes());
+  for (Partition& partition : partitions_) uncommit_vacant(partition, bytes, Generation::old);
+  for (const std::size_t unit : {huge_page_bytes, least}) {
+    for (const Partition& partition : partitions_) uncommit_cached(partition, bytes, unit);
+  }
+  for (Partition& partition : partitions_) uncommit_vacant(partition, bytes, Generation::young);
+}
+
+// From the highest address down.
+void PageAllocator::uncommit_cached(const Partition& partition, std::size_t bytes,
+                                    std::size_t unit) {
+  Address end = partition.accessible_end;
+  while (committed_bytes_ > bytes && end > partition.range.begin) {
+    const std::optional<Address> last = cached_.find_last(partition.range.begin, end - 1);
+    if (!last) return;
+    const std::size_t excess = round_up(committed_bytes_ - bytes, unit);
+    Range run{*last, round_down(*last + granule_bytes, unit)};
+    while (run.begin + excess > run.end && run.begin > partition.range.begin &&
+           cached_.test(run.begin - granule_bytes)) {
+      run.begin -= granule_bytes;
+    }
+    end = run.begin;
+    run.begin = round_up(run.begin, unit);
+    if (run.begin >= run.end || !uncommit(run)) continue;
+    cached_.clear(run);
+    dirty_.clear(run);
+  }
+}
+
+void PageAllocator::uncommit_vacant(Partition& partition, std::size_t bytes,
+                                    Generation generation) {
+  SideBitmap<vacancy_bytes>& vacant = vacant_[static_cast<std::size_t>(generation)];
+  Address& first = partition.first_vacant[static_cast<std::size_t>(generation)];
+  const Address end = partition.accessible_end;
+  while (committed_bytes_ > bytes && first < end) {
+    const Address begin = vacant.find({first, end}, true);
+    first = vacant.find({begin, end}, false);
+    const Range run{begin, first};
+    if (run.empty() || !uncommit(run)) continue;
+    vacant.clear(run);
+    hollow_.set(run);
+  }
+}
+
+bool PageAllocator::uncommit(Range range) {
+  huge_pages_.avoid_at_ends_of(range);
+  if (!release_memory(range)) return false;
+  committed_bytes_ -= range.size();
+  return true;
+}
+
+void PageAllocator::release_tables() {
   for (Node node = 0; node < partitions_.size(); ++node) {
     for (Range rest = touched(node); !rest.empty();) {
       const Address begin = taken_.find(rest, false);
       const Address end = cached_.find({begin, taken_.find({begin, rest.end}, true)}, true);
-      if (begin < end) visit({begin, end});
+      if (begin < end) tables_.release({begin, end});
       rest.begin = cached_.find({end, rest.end}, false);
     }
   }

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <vector>
 
-#include "base/function_ref.hpp"
+#include "heap/huge_pages.hpp"
 #include "heap/page.hpp"
-#include "heap/side_bitmap.hpp"
+#include "heap/side_table.hpp"
 #include "platform/numa.hpp"
 
 namespace tenure::gc {
@@ -31,10 +32,18 @@ class PageAllocator {
   /// Takes a huge page on `node` that is not yet committed. The caller must not write to it.
   [[nodiscard]] std::optional<Range> take_spare(Node node);
 
-  /// Returns free memory to the system, highest addresses first, until at most `bytes` is
-  /// committed.
-  void uncommit_down_to(std::size_t bytes);
+  /// Lets whole system pages within a page that is taken be returned to the system.
+  void vacate(Range gap, Generation generation);
+  /// Ends that for all of a page. What had been returned counts as committed again.
+  void reoccupy(Range page);
 
+  /// Returns free and vacant memory to the system, until at most `bytes` is committed or the system
+  /// refuses. What is least likely to be used soon goes first.
+  void uncommit_down_to(std::size_t bytes);
+  /// Returns the side tables' memory, wherever the heap has none.
+  void release_tables();
+
+  [[nodiscard]] SideTables& tables() { return tables_; }
   [[nodiscard]] std::size_t committed_bytes() const { return committed_bytes_; }
   [[nodiscard]] Node node_of(Address address) const {
     if (partitions_.size() == 1) return 0;
@@ -45,15 +54,15 @@ class PageAllocator {
   [[nodiscard]] Range touched(Node node) const {
     return {partitions_[node].range.begin, partitions_[node].accessible_end};
   }
-  void for_each_uncommitted(FunctionRef<void(Range)> visit) const;
 
  private:
   struct Partition {
     Range range;
     Address accessible_end;
-    Address first_cached;       // No cached granule lies below.
-    Address first_cached_page;  // No cached run that holds a small page starts below.
-    Address first_untaken;      // No free granule lies below.
+    Address first_cached;                 // No cached granule lies below.
+    Address first_cached_page;            // No cached run that holds a small page starts below.
+    Address first_untaken;                // No free granule lies below.
+    std::array<Address, 2> first_vacant;  // By generation. No vacancy lies below.
     std::size_t taken_bytes = 0;
   };
 
@@ -63,12 +72,22 @@ class PageAllocator {
   [[nodiscard]] bool commit(Partition& partition, Range huge_pages);
   Range note_taken(Partition& partition, Range range);
   void note_cached(Partition& partition, Address address);
+  void uncommit_cached(const Partition& partition, std::size_t bytes, std::size_t unit);
+  void uncommit_vacant(Partition& partition, std::size_t bytes, Generation generation);
+  [[nodiscard]] bool uncommit(Range range);
+  void allow_huge_pages(Range range);
 
   const Topology& topology_;
   std::vector<Partition> partitions_;
-  SideBitmap<granule_bytes> taken_;
-  SideBitmap<granule_bytes> cached_;  // Free, and still committed.
-  SideBitmap<granule_bytes> dirty_;   // Used since it was committed.
+  SideTables tables_;
+  HugePages huge_pages_;
+  SideBitmap<granule_bytes> taken_{tables_, Elsewhere::keeps};
+  SideBitmap<granule_bytes> cached_{tables_, Elsewhere::keeps};  // Free, and still committed.
+  SideBitmap<granule_bytes> dirty_{tables_, Elsewhere::keeps};   // Used since it was committed.
+  // Vacant and still committed, by the generation of its page.
+  std::array<SideBitmap<vacancy_bytes>, 2> vacant_{
+      {{tables_, Elsewhere::nothing}, {tables_, Elsewhere::nothing}}};
+  SideBitmap<vacancy_bytes> hollow_{tables_, Elsewhere::nothing};  // Vacant, and returned.
   std::size_t committed_bytes_ = 0;
 };
 

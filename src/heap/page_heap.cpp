@@ -4,13 +4,22 @@
 #include <utility>
 
 #include "base/report.hpp"
-#include "heap/size_classes.hpp"
 #include "platform/sanitizer.hpp"
 
 namespace tenure::gc {
 namespace {
 
 constexpr std::size_t quarantined_pages = 64;
+
+// A fall is deep if at least this much, and half of what was committed, has gone.
+constexpr std::size_t least_deep_fall_bytes = 32 * MiB;
+
+// The part of a gap that can be vacant. It may be empty, and then lies at the gap's end.
+Range whole_system_pages_in(Range gap) {
+  const std::size_t unit = std::max(vacancy_bytes, system_page_bytes());
+  const Range inner{round_up(gap.begin, unit), round_down(gap.end, unit)};
+  return inner.begin < inner.end ? inner : Range{gap.end, gap.end};
+}
 
 }  // namespace
 
@@ -24,16 +33,10 @@ PageHeap::PageHeap(std::size_t reservation_bytes, Topology topology, bool poison
     : topology_{std::move(topology)},
       poisons_{poisons},
       reservation_{Mapping::reserve(reservation_bytes)},
-      states_{range()},
-      page_table_{range()},
-      descriptors_{range()},
-      starts_{range()},
-      marks_{range()},
-      remembered_{range()},
-      allocator_{range(), topology_} {
-  // So that adding and freeing pages never needs memory.
-  young_pages_.reserve(reservation_bytes / granule_bytes);
-  old_pages_.reserve(reservation_bytes / granule_bytes);
+      allocator_{range(), topology_},
+      young_pages_{reservation_bytes / granule_bytes},
+      old_pages_{reservation_bytes / granule_bytes} {
+  // So that freeing pages never needs memory.
   quarantine_.reserve(quarantined_pages);
 }
 
@@ -73,6 +76,8 @@ Page& PageHeap::install(const Extent& extent, Space space, Age age) {
 void PageHeap::free(Page& page) {
   const Range granules = page.range;
   if (!page.is_young()) remembered_.forget(granules);
+  if (page.space == Space::large) remembered_.set_blank(granules, false);
+  if (page.vacant_bytes != 0) reoccupy(page);
   set_state(page, PageState::of_age(old_age));
   map(granules, nullptr);
   poison(granules);
@@ -84,6 +89,7 @@ void PageHeap::free(Page& page) {
 void PageHeap::shorten(Page& page, Address top) {
   const Range tail{round_up(top, granule_bytes), page.range.end};
   if (tail.empty()) return;
+  reoccupy(page);
   map(tail, nullptr);
   poison(tail);
   const std::scoped_lock lock{mutex_};
@@ -91,6 +97,55 @@ void PageHeap::shorten(Page& page, Address top) {
   page.range.end = tail.begin;
   enrol(page);
   retire(tail);
+}
+
+void PageHeap::vacate_gaps(Page& page) {
+  // The fillers of a walkable page must stay.
+  if (page.is_walkable || std::exchange(page.is_surveyed, true)) return;
+  std::unique_lock lock{mutex_, std::defer_lock};
+  std::size_t vacant_bytes = 0;
+  // Only the objects beside a stretch with no start bits are read.
+  for (Address at = page.range.begin; at < page.range.end;) {
+    const Address next = starts_.find({at, page.range.end}, true);
+    if (next - at >= vacancy_bytes) {
+      const std::optional<Address> last = starts_.find_last(page.range.begin, at);
+      const Address begin = last ? end_of(page, Object::starting_at(*last)) : page.range.begin;
+      if (const Range gap = whole_system_pages_in({begin, next}); !gap.empty()) {
+        if (!lock) lock.lock();
+        allocator_.vacate(gap, page.generation());
+        vacant_bytes += gap.size();
+      }
+    }
+    at = round_down(next, vacancy_bytes) + vacancy_bytes;
+  }
+  if (lock) set_vacant_bytes(page, vacant_bytes);
+}
+
+void PageHeap::reoccupy(Page& page) {
+  page.is_surveyed = false;
+  if (page.vacant_bytes == 0) return;
+  const std::scoped_lock lock{mutex_};
+  end_vacancy(page);
+}
+
+bool PageHeap::try_reoccupy(Page& page, std::size_t headroom) {
+  const std::scoped_lock lock{mutex_};
+  if (page.vacant_bytes + headroom > free_bytes()) return false;
+  end_vacancy(page);
+  allocator_.uncommit_down_to(round_up(ceiling(), huge_page_bytes));
+  return true;
+}
+
+void PageHeap::end_vacancy(Page& page) {
+  allocator_.reoccupy(page.range);
+  set_vacant_bytes(page, 0);
+  page.is_surveyed = false;
+}
+
+void PageHeap::set_vacant_bytes(Page& page, std::size_t bytes) {
+  const std::size_t before = std::exchange(page.vacant_bytes, bytes);
+  used_.store(used_bytes() + before - bytes, std::memory_order_relaxed);
+  if (!page.is_young()) old_.store(old_bytes() + before - bytes, std::memory_order_relaxed);
 }
 
 void PageHeap::retire(Range granules) {
@@ -109,18 +164,13 @@ void PageHeap::end_quarantine() {
 }
 
 void PageHeap::enrol(Page& page) {
-  std::vector<Page*>& roster = roster_of(page);
-  page.roster_index = static_cast<std::uint32_t>(roster.size());
-  roster.push_back(&page);
-  if (!page.is_young()) old_.store(old_bytes() + page.range.size(), std::memory_order_relaxed);
+  roster_of(page).add(page);
+  if (!page.is_young()) old_.store(old_bytes() + page.used_bytes(), std::memory_order_relaxed);
 }
 
 void PageHeap::strike(Page& page) {
-  std::vector<Page*>& roster = roster_of(page);
-  roster[page.roster_index] = roster.back();
-  roster.back()->roster_index = page.roster_index;
-  roster.pop_back();
-  if (!page.is_young()) old_.store(old_bytes() - page.range.size(), std::memory_order_relaxed);
+  roster_of(page).remove(page);
+  if (!page.is_young()) old_.store(old_bytes() - page.used_bytes(), std::memory_order_relaxed);
 }
 
 void PageHeap::map(Range granules, Page* page) {
@@ -149,14 +199,14 @@ void PageHeap::set_state(const Page& page, PageState state) {
 
 List<Page*> PageHeap::pages(Generation generation, std::size_t skipping) const {
   const std::scoped_lock lock{mutex_};
-  const std::vector<Page*>& roster = generation == Generation::young ? young_pages_ : old_pages_;
+  const std::span roster = (generation == Generation::young ? young_pages_ : old_pages_).pages();
   return {roster.begin() + static_cast<std::ptrdiff_t>(skipping), roster.end()};
 }
 
 List<Page*> PageHeap::all_pages() const {
   const std::scoped_lock lock{mutex_};
-  List<Page*> all{old_pages_.begin(), old_pages_.end()};
-  all.insert(all.end(), young_pages_.begin(), young_pages_.end());
+  List<Page*> all{old_pages_.pages().begin(), old_pages_.pages().end()};
+  all.insert(all.end(), young_pages_.pages().begin(), young_pages_.pages().end());
   return all;
 }
 
@@ -181,21 +231,32 @@ void PageHeap::for_each_gap(const Page& page, FunctionRef<void(Range)> visit) co
   Address covered = page.range.begin;
   for_each_object(page.start_range(), [&](Object object) {
     if (covered < object.start()) visit({covered, object.start()});
-    covered = page.space == Space::cells ? object.start() + cell_bytes(page.size_class)
-                                         : object.extent().end;
+    covered = end_of(page, object);
   });
   if (covered < page.range.end) visit({covered, page.range.end});
+}
+
+Range PageHeap::next_occupied_gap(const Page& page, Range& rest) const {
+  const Range gap{rest.begin, starts_.find(rest, true)};
+  if (gap.empty()) {
+    rest.begin = end_of(page, Object::starting_at(rest.begin));
+    return {};
+  }
+  const Range vacant = whole_system_pages_in(gap);
+  rest.begin = vacant.end;
+  return {gap.begin, vacant.begin};
 }
 
 void PageHeap::adopt_marks(Page& page, std::size_t live_bytes) {
   starts_.copy_from(marks_, page.start_range());
   marks_.wipe(page.start_range());
-  page.is_walkable = false;
+  page.is_walkable = page.is_surveyed = false;
   page.live_bytes = live_bytes;
   clean_gaps(page);
 }
 
-void PageHeap::clean_gaps(const Page& page) {
+void PageHeap::clean_gaps(Page& page) {
+  if (poisons_) reoccupy(page);
   const bool has_remembered = !page.is_young() && remembered_.may_have_slots_in(page.range);
   if (!has_remembered && !poisons_ && !sanitizer::present()) return;
   for_each_gap(page, [&](Range gap) {
@@ -244,19 +305,24 @@ void PageHeap::uncommit_down_to(std::size_t bytes) {
   constexpr std::size_t step_bytes = 16 * MiB;
   std::unique_lock lock{mutex_};
   const std::size_t before = allocator_.committed_bytes();
-  if (before <= bytes) return;
+  if (before <= bytes && bytes != 0) return;
   end_quarantine();
   for (std::size_t goal = before; goal > bytes;) {
     goal = std::max(bytes, saturating_subtract(goal, step_bytes));
     allocator_.uncommit_down_to(goal);
+    if (allocator_.committed_bytes() > goal) break;
     lock.unlock();
     lock.lock();
   }
-  allocator_.for_each_uncommitted([&](Range unused) {
-    starts_.release(unused);
-    marks_.release(unused);
-    remembered_.release(unused);
-  });
+  const std::size_t after = allocator_.committed_bytes();
+  if (after < before) allocator_.release_tables();
+  peak_committed_ = std::max({peak_committed_, before, after});
+  if (bytes != 0 && peak_committed_ - after < std::max(after, least_deep_fall_bytes)) return;
+  peak_committed_ = after;
+  young_pages_.shrink();
+  old_pages_.shrink();
+  lock.unlock();
+  release_free_malloc_memory();
 }
 
 }  // namespace tenure::gc

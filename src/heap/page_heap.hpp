@@ -7,16 +7,17 @@
 #include <optional>
 #include <vector>
 
+#include "base/function_ref.hpp"
 #include "base/list.hpp"
 #include "heap/object.hpp"
 #include "heap/page.hpp"
 #include "heap/page_allocator.hpp"
 #include "heap/remembered_set.hpp"
-#include "heap/side_bitmap.hpp"
+#include "heap/roster.hpp"
+#include "heap/side_table.hpp"
+#include "heap/size_classes.hpp"
 
 namespace tenure::gc {
-
-enum class Generation { young, old };
 
 /// The heap's pages and the tables that describe them. It fails when it is full, and never
 /// collects. Any thread may add and free pages; a page's descriptor belongs to whoever is working
@@ -36,6 +37,14 @@ class PageHeap {
   void free(Page& page);
   /// Frees the granules that lie wholly above `top`.
   void shorten(Page& page, Address top);
+
+  /// Has the whole system pages between a page's objects count as free, so that they are room for
+  /// any allocation and can go back to the system. No thread may be allocating in the page.
+  void vacate_gaps(Page& page);
+  /// Takes them back. Invariant vacant-is-untouched: this comes before any write to them.
+  void reoccupy(Page& page);
+  /// The same, unless that would leave less than `headroom` under the ceiling.
+  [[nodiscard]] bool try_reoccupy(Page& page, std::size_t headroom);
 
   /// Sets a page's age, and with it its generation. Its state is otherwise reset.
   void set_age(Page& page, Age age);
@@ -71,12 +80,36 @@ class PageHeap {
   }
   /// Visits the memory between the objects of a page that is not walkable.
   void for_each_gap(const Page& page, FunctionRef<void(Range)> visit) const;
+  /// Passes over the object or the gap at the front of `rest`, a part of a page that is not
+  /// walkable. Returns what of that may be written, which can be nothing.
+  [[nodiscard]] Range next_occupied_gap(const Page& page, Range& rest) const;
+
+  /// Visits a run of slots, but for those of a huge array that were never written. Whoever arms
+  /// slots finds them this way.
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_written_slot(Range slots, bool are_old, Visit visit) {
+    const bool is_in_heap = range().contains(slots.begin);
+    while (!slots.empty()) {
+      const Range part = slots.take_front(granule_bytes - slots.begin % granule_bytes);
+      const bool was_blank = is_in_heap && remembered_.is_blank(part.begin);
+      if (!was_blank || !remembered_.stay_blank(part, are_old)) for_each_slot(part, visit);
+    }
+  }
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_written_slot(Object object, bool is_old, Visit visit) {
+    const Header header = object.header();
+    if (!header.has_slots()) return;
+    const Type& type = header.type();
+    for_each_fixed_slot(object, type, visit);
+    if (type.elements_are_slots) for_each_written_slot(object.element_slots(type), is_old, visit);
+  }
 
   /// Makes a page's marked objects its only ones, and clears the marks.
   void adopt_marks(Page& page, std::size_t live_bytes);
   /// Takes a page's gaps out of the remembered set, and poisons them if that is on.
-  void clean_gaps(const Page& page);
+  void clean_gaps(Page& page);
 
+  [[nodiscard]] SideTables& tables() { return allocator_.tables(); }
   [[nodiscard]] HeapBitmap& starts() { return starts_; }
   /// Clear, except on pages that are being traced.
   [[nodiscard]] HeapBitmap& marks() { return marks_; }
@@ -100,17 +133,20 @@ class PageHeap {
   [[nodiscard]] std::size_t committed_bytes() const;
   /// Commits and touches one more huge page, unless that would take the total past `limit`.
   bool commit_spare(Node node, std::size_t limit);
+  /// After a deep fall, or when `bytes` is 0, what malloc holds free goes back too.
   void uncommit_down_to(std::size_t bytes);
 
   /// Held across a fork.
   [[nodiscard]] std::mutex& mutex() { return mutex_; }
 
  private:
-  [[nodiscard]] std::vector<Page*>& roster_of(const Page& page) {
+  [[nodiscard]] Roster& roster_of(const Page& page) {
     return page.is_young() ? young_pages_ : old_pages_;
   }
   void enrol(Page& page);
   void strike(Page& page);
+  void set_vacant_bytes(Page& page, std::size_t bytes);
+  void end_vacancy(Page& page);
   void map(Range granules, Page* page);
   void retire(Range granules);
   void poison(Range dead) const;
@@ -119,18 +155,20 @@ class PageHeap {
   Topology topology_;
   bool poisons_;
   Mapping reservation_;
-  SideTable<std::uint8_t, granule_bytes> states_;
-  SideTable<Page*, granule_bytes> page_table_;
-  SideTable<Page, granule_bytes> descriptors_;  // At each page's first granule.
-  HeapBitmap starts_;
-  HeapBitmap marks_;
-  RememberedSet remembered_;
+  PageAllocator allocator_;  // Guarded by `mutex_`.
+  SideTable<std::uint8_t, granule_bytes> states_{tables(), Elsewhere::reads_zero};
+  SideTable<Page*, granule_bytes> page_table_{tables(), Elsewhere::reads_zero};
+  // At each page's first granule.
+  SideTable<Page, granule_bytes> descriptors_{tables(), Elsewhere::nothing};
+  HeapBitmap starts_{tables(), Elsewhere::nothing};
+  HeapBitmap marks_{tables(), Elsewhere::nothing};
+  RememberedSet remembered_{tables()};
 
   mutable std::mutex mutex_;  // Guards what follows. The counters are also read without it.
-  PageAllocator allocator_;
-  std::vector<Page*> young_pages_;
-  std::vector<Page*> old_pages_;
-  std::vector<Range> quarantine_;  // Poisoned memory, kept from reuse so that the poison lasts.
+  Roster young_pages_;
+  Roster old_pages_;
+  std::size_t peak_committed_ = 0;  // Since the last deep fall.
+  std::vector<Range> quarantine_;   // Poisoned memory, kept from reuse so that the poison lasts.
   std::atomic<std::size_t> ceiling_{0};
   std::atomic<std::size_t> used_{0};
   std::atomic<std::size_t> old_{0};
@@ -138,6 +176,12 @@ class PageHeap {
 
 /// Covers unused memory, so that a walk can step over it.
 void write_filler(Range unused);
+
+/// Where the memory that an object has to itself ends. Nothing else goes in the rest of a cell.
+[[nodiscard]] inline Address end_of(const Page& page, Object object) {
+  const std::size_t bytes = object.size();
+  return object.start() + (page.space == Space::cells ? cell_bytes(size_class_of(bytes)) : bytes);
+}
 
 /// Where the next object or filler starts, on a walkable page.
 [[nodiscard]] inline Address step_over(Address start) {

@@ -10,6 +10,12 @@ namespace {
 // Opening a page costs a walk over it, and mixes new objects with older ones.
 constexpr double densest_worth_opening = 0.875;
 
+// Keeps its memory, unless a peak has left it far too much.
+void clear_and_shrink(List<Page*>& pages) {
+  if (pages.capacity() > 4 * pages.size() + 256) List<Page*>{}.swap(pages);
+  pages.clear();
+}
+
 }  // namespace
 
 Spaces::Spaces(PageHeap& heap) : heap_{heap}, nodes_(heap.topology().node_count()) {}
@@ -39,25 +45,43 @@ std::optional<Chunk> Spaces::take_area(Request& request, std::size_t least, std:
 
 std::optional<Chunk> Spaces::take_object(Request& request) {
   if (!admit(request)) return std::nullopt;
-  for (const Node node : heap_.topology().nearest_first(request.node)) {
-    NodeLanes& lanes = nodes_[node];
-    const std::scoped_lock lock{lanes.mutex};
-    if (request.space == Space::small) {
-      // A search for one big object passes over gaps that would serve as areas, so it comes last.
-      Lane& lane = lanes.small_objects;
-      if (find_gap(lane, request.bytes, false) || start_new_page(lane, Space::small, request)) {
-        return carve(lane, request.bytes);
-      }
-      for (Lane* last_resort : {&lanes.areas, &lane}) {
-        if (find_gap(*last_resort, request.bytes, true)) return carve(*last_resort, request.bytes);
-      }
-    } else {
-      const bool is_cell = request.space == Space::cells;
-      const unsigned size_class = size_class_of(request.bytes);
-      Lane& lane = is_cell ? lanes.cells[size_class] : lanes.medium_objects;
-      const std::size_t bytes = is_cell ? cell_bytes(size_class) : request.bytes;
-      if (find_gap_or_page(lane, bytes, request)) return carve(lane, bytes);
+  for (const auto take : {&Spaces::take_own, &Spaces::borrow_cell}) {
+    for (const Node node : heap_.topology().nearest_first(request.node)) {
+      const std::scoped_lock lock{nodes_[node].mutex};
+      if (const std::optional<Chunk> chunk = (this->*take)(nodes_[node], request)) return chunk;
     }
+  }
+  return std::nullopt;
+}
+
+std::optional<Chunk> Spaces::take_own(NodeLanes& lanes, const Request& request) {
+  if (request.space != Space::small) {
+    const bool is_cell = request.space == Space::cells;
+    const unsigned size_class = size_class_of(request.bytes);
+    Lane& lane = is_cell ? lanes.cells[size_class] : lanes.medium_objects;
+    const std::size_t bytes = is_cell ? cell_bytes(size_class) : request.bytes;
+    if (find_gap_or_page(lane, bytes, request)) return carve(lane, bytes);
+    return std::nullopt;
+  }
+  // A search for one big object passes over gaps that would serve as areas, so it comes last.
+  Lane& lane = lanes.small_objects;
+  if (find_gap(lane, request.bytes, false) || start_new_page(lane, Space::small, request)) {
+    return carve(lane, request.bytes);
+  }
+  if (find_gap(lanes.areas, request.bytes, true)) return carve(lanes.areas, request.bytes);
+  // With no room to make areas of these, single objects still fit beside what is vacant.
+  List<Page*>& left = lanes.areas.vacated_pages;
+  lane.vacated_pages.insert(lane.vacated_pages.end(), left.begin(), left.end());
+  left.clear();
+  if (find_gap(lane, request.bytes, true)) return carve(lane, request.bytes);
+  return std::nullopt;
+}
+
+// Nothing can close the gaps between cells, so when all else fails they serve any type and size.
+std::optional<Chunk> Spaces::borrow_cell(NodeLanes& lanes, const Request& request) {
+  const std::size_t bytes = cell_bytes(size_class_of(request.bytes));
+  for (Lane& lane : lanes.cells) {
+    if (find_gap(lane, bytes, true)) return carve(lane, bytes);
   }
   return std::nullopt;
 }
@@ -78,13 +102,15 @@ bool Spaces::find_gap_or_page(Lane& lane, std::size_t least, const Request& requ
 
 bool Spaces::find_gap(Lane& lane, std::size_t least, bool opens_pages) {
   while (lane.gap.size() < least) {
-    if (lane.unsearched.empty()) {
-      if (!opens_pages || lane.open_pages.empty()) return false;
-      start_open_page(lane);
+    if (lane.unsearched.empty() && !(opens_pages && start_open_page(lane))) return false;
+    const Object next = Object::starting_at(lane.unsearched.begin);
+    if (!lane.page->is_walkable) {
+      lane.gap = heap_.next_occupied_gap(*lane.page, lane.unsearched);
+    } else if (next.header().is_filler()) {
+      lane.gap = lane.unsearched.take_front(next.header().filler_bytes());
+    } else {
+      lane.unsearched.begin = end_of(*lane.page, next);
     }
-    const Range next{lane.unsearched.begin, step_over(lane.unsearched.begin)};
-    lane.unsearched.begin = next.end;
-    if (Object::starting_at(next.begin).header().is_filler()) lane.gap = next;
   }
   return true;
 }
@@ -104,15 +130,21 @@ bool Spaces::start_new_page(Lane& lane, Space space, const Request& request) {
   return true;
 }
 
-void Spaces::start_open_page(Lane& lane) {
-  Page& page = *lane.open_pages.back();
-  lane.open_pages.pop_back();
-  if (!page.is_walkable) {
+// A page whose vacant memory the heap cannot afford stays as it is. Each object that goes in the
+// rest of its gaps gets a start bit, and so it need not be walkable. An area would need it to be.
+bool Spaces::start_open_page(Lane& lane) {
+  List<Page*>& pages = lane.open_pages.empty() ? lane.vacated_pages : lane.open_pages;
+  if (pages.empty()) return false;
+  Page& page = *pages.back();
+  const bool is_whole = page.vacant_bytes == 0 || heap_.try_reoccupy(page, headroom());
+  if (!is_whole && lane.serves_areas) return false;
+  pages.pop_back();
+  if (is_whole && !page.is_walkable) {
     heap_.for_each_gap(page, [](Range gap) { write_filler(gap); });
     page.is_walkable = true;
   }
   if (page.is_young()) {
-    page.live_bytes = page.range.size();
+    page.live_bytes = page.used_bytes();
     page.kept_objects = false;
     // Cells keep their age, or long-lived ones would stay young for as long as others churn.
     if (page.space != Space::cells) page.age = 0;
@@ -121,31 +153,32 @@ void Spaces::start_open_page(Lane& lane) {
   lane.gap = {};
   lane.unsearched = page.range;
   lane.is_zeroed = false;
+  return true;
 }
 
 Chunk Spaces::carve(Lane& lane, std::size_t most) {
   const Range range = lane.gap.take_front(most);
-  write_filler(lane.gap);
+  if (lane.page->is_walkable) write_filler(lane.gap);
   heap_.starts().claim<Sharing::shared>(range.begin);
   sanitizer::allow(range);
   taken_.fetch_add(range.size(), std::memory_order_relaxed);
   if (!lane.page->is_young()) {
-    lane.page->live_bytes = std::min(lane.page->range.size(), lane.page->live_bytes + range.size());
+    lane.page->live_bytes = std::min(lane.page->used_bytes(), lane.page->live_bytes + range.size());
   }
   return {range, lane.is_zeroed};
 }
 
 void Spaces::open(Page& page) {
   if (page.space == Space::large || page.density() > densest_worth_opening) return;
-  const Generation generation = page.is_young() ? Generation::young : Generation::old;
-  gap_bytes_[static_cast<std::size_t>(generation)].fetch_add(page.garbage_bytes());
+  heap_.vacate_gaps(page);
+  gap_bytes_[static_cast<std::size_t>(page.generation())].fetch_add(page.garbage_bytes());
   NodeLanes& lanes = nodes_[page.node];
   const std::scoped_lock lock{lanes.mutex};
   Lane& lane = page.space == Space::cells    ? lanes.cells[page.size_class]
                : page.space == Space::medium ? lanes.medium_objects
                : page.is_young()             ? lanes.areas
                                              : lanes.small_objects;
-  lane.open_pages.push_back(&page);
+  (page.vacant_bytes == 0 ? lane.open_pages : lane.vacated_pages).push_back(&page);
 }
 
 List<Page*> Spaces::close_all() {
@@ -154,10 +187,12 @@ List<Page*> Spaces::close_all() {
     if (lane.page != nullptr && !(lane.gap.empty() && lane.unsearched.empty())) {
       lane.open_pages.push_back(lane.page);
     }
-    for (Page* page : lane.open_pages) {
-      if (!page->is_young()) old_pages.push_back(page);
+    for (List<Page*>* pages : {&lane.open_pages, &lane.vacated_pages}) {
+      for (Page* page : *pages) {
+        if (!page->is_young()) old_pages.push_back(page);
+      }
+      clear_and_shrink(*pages);
     }
-    lane.open_pages.clear();
     lane.gap = lane.unsearched = {};
     lane.page = nullptr;
   };

@@ -44,12 +44,13 @@ class Spaces {
   /// Memory for a large object, which the caller zeroes and installs.
   [[nodiscard]] std::optional<Extent> take_large(Request& request);
 
-  /// Lets threads allocate in a page's gaps, if they are worth it.
+  /// Lets threads allocate in a page's gaps, if they are worth it. The whole system pages among
+  /// them leave the heap's use until then.
   void open(Page& page);
   /// Stops all allocation in existing pages. Returns the old ones that still had gaps. The world
   /// must be stopped.
   [[nodiscard]] List<Page*> close_all();
-  /// An estimate of the gaps in the pages opened since close_all().
+  /// An estimate of the gaps in the pages opened since close_all(), but for what is vacant.
   [[nodiscard]] std::size_t gap_bytes(Generation generation) const {
     return gap_bytes_[static_cast<std::size_t>(generation)].load(std::memory_order_relaxed);
   }
@@ -67,16 +68,18 @@ class Spaces {
  private:
   /// Allocation of one kind on one node: the gap in use, the rest of its page, and further pages.
   struct Lane {
-    Range gap;
-    Range unsearched;
+    bool serves_areas = false;
+    Range gap{};
+    Range unsearched{};
     bool is_zeroed = false;
     Page* page = nullptr;
-    List<Page*> open_pages;
+    List<Page*> open_pages{};
+    List<Page*> vacated_pages{};  // Open too, but using them takes from the heap's free memory.
   };
   struct NodeLanes {
     std::mutex mutex;
-    Lane areas;          // Has the young small pages.
-    Lane small_objects;  // Has the old ones, as a last resort.
+    Lane areas{.serves_areas = true};  // Has the young small pages.
+    Lane small_objects;                // Has the old ones, as a last resort.
     Lane medium_objects;
     std::array<Lane, size_class_count> cells;
   };
@@ -85,7 +88,9 @@ class Spaces {
   [[nodiscard]] bool find_gap(Lane& lane, std::size_t least, bool opens_pages);
   [[nodiscard]] bool find_gap_or_page(Lane& lane, std::size_t least, const Request& request);
   [[nodiscard]] bool start_new_page(Lane& lane, Space space, const Request& request);
-  void start_open_page(Lane& lane);
+  [[nodiscard]] bool start_open_page(Lane& lane);
+  [[nodiscard]] std::optional<Chunk> take_own(NodeLanes& lanes, const Request& request);
+  [[nodiscard]] std::optional<Chunk> borrow_cell(NodeLanes& lanes, const Request& request);
   [[nodiscard]] Chunk carve(Lane& lane, std::size_t most);
 
   PageHeap& heap_;

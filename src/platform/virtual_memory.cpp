@@ -1,10 +1,12 @@
 #include "platform/virtual_memory.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <new>
 
 namespace tenure::gc {
@@ -38,7 +40,7 @@ void unmap(Range range) {
 Mapping::Mapping(std::size_t bytes)
     : range_{map(std::max(bytes, word_bytes), PROT_READ | PROT_WRITE)} {
   // Tables are touched sparsely, so huge pages would multiply their size.
-  if (bytes >= huge_page_bytes) madvise(pointer_at(range_.begin), bytes, MADV_NOHUGEPAGE);
+  prefer_small_pages(range_);
 }
 
 Mapping Mapping::reserve(std::size_t bytes) {
@@ -64,12 +66,33 @@ void prefer_huge_pages(Range range) {
   madvise(pointer_at(range.begin), range.size(), MADV_HUGEPAGE);
 }
 
+void prefer_small_pages(Range range) {
+  madvise(pointer_at(range.begin), range.size(), MADV_NOHUGEPAGE);
+}
+
+// Linux splits a huge page when it is told that only a part is cold.
+void split_huge_page_at(Address at) { madvise(pointer_at(at), system_page_bytes(), MADV_COLD); }
+
 void populate(Range range) { madvise(pointer_at(range.begin), range.size(), MADV_POPULATE_WRITE); }
 
-void release_memory(Range range) {
+bool release_memory(Range range) {
   const Address begin = round_up(range.begin, system_page_bytes());
   const Address end = round_down(range.end, system_page_bytes());
-  if (begin < end) madvise(pointer_at(begin), end - begin, MADV_DONTNEED);
+  return begin >= end || madvise(pointer_at(begin), end - begin, MADV_DONTNEED) == 0;
+}
+
+void zero_by_releasing(Range range) {
+  const auto zero = [](Range part) { std::memset(pointer_at(part.begin), 0, part.size()); };
+  const Range inner{round_up(range.begin, huge_page_bytes), round_down(range.end, huge_page_bytes)};
+  if (inner.begin >= inner.end || !release_memory(inner)) return zero(range);
+  zero({range.begin, inner.begin});
+  zero({inner.end, range.end});
+}
+
+void release_free_malloc_memory() {
+#ifdef __GLIBC__  // Other allocators do so unasked.
+  malloc_trim(0);
+#endif
 }
 
 std::size_t system_page_bytes() { return static_cast<std::size_t>(getpagesize()); }

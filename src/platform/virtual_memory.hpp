@@ -35,31 +35,23 @@ class Mapping {
   Range range_;
 };
 
-/// One zero-initialised `T` for every `unit` bytes of an address range.
-template <class T, std::size_t unit>
-class SideTable {
- public:
-  explicit SideTable(Range covered)
-      : storage_{divide_up(covered.size(), unit) * sizeof(T)},
-        biased_{storage_.begin() - covered.begin / unit * sizeof(T)} {}
-
-  [[nodiscard]] T& operator[](Address at) const {
-    return *pointer_at<T>(biased_ + at / unit * sizeof(T));
-  }
-  [[nodiscard]] Range storage() const { return storage_.range(); }
-
- private:
-  Mapping storage_;
-  Address biased_;  // Where the entry for address 0 would be.
-};
-
 [[nodiscard]] bool make_accessible(Range range);
+
+// Advice, which the kernel is free to ignore.
 void prefer_huge_pages(Range range);
+void prefer_small_pages(Range range);
+/// Otherwise the part of one that is given back stays charged until memory runs short.
+void split_huge_page_at(Address at);
 /// Takes the faults that first writes would, and changes no byte. Does nothing before Linux 5.14.
 void populate(Range range);
 
-/// Gives back the memory of the system pages wholly within the range. They read as zero afterwards.
-void release_memory(Range range);
+/// Gives back the memory of the system pages wholly within the range. If it returns true, they read
+/// as zero afterwards. If not, any of them may be as it was.
+bool release_memory(Range range);
+/// Zeroes a range, and leaves as little of it in memory as it can without breaking up huge pages.
+void zero_by_releasing(Range range);
+/// Has malloc give back the free memory that it holds.
+void release_free_malloc_memory();
 
 [[nodiscard]] std::size_t system_page_bytes();
 

@@ -8,6 +8,18 @@
 #include "runtime/runtime.hpp"
 
 namespace tenure::gc {
+namespace {
+
+// From this size on, the parts of an object that the program never writes take no memory.
+constexpr std::size_t least_lazy_bytes = 8 * MiB;
+
+// The ceiling moves from the plan's only once a limit has been found.
+bool is_under_memory_limit(const Plan& plan, const PageHeap& heap) {
+  return plan.follows_memory_limit && (plan.given.memory || plan.environment.memory_limit ||
+                                       heap.ceiling() != plan.max_heap_bytes);
+}
+
+}  // namespace
 
 struct Allocator::Attempt {
   Mutator& mutator;
@@ -113,14 +125,21 @@ Object Allocator::try_large(Attempt& attempt) {
   attempt.request.node = heap.topology().current_node();
   const std::optional<Extent> extent = runtime_.spaces().take_large(attempt.request);
   if (!extent) return {};
-  // It is no page yet, so a pause can go ahead without seeing it.
   // Under a container's limit it is always touched, as committed memory is taken to be resident.
-  if (!extent->is_zeroed || runtime_.plan().follows_memory_limit) {
+  const bool must_touch = is_under_memory_limit(runtime_.plan(), heap);
+  const Range memory = Range::sized(extent->range.begin, attempt.request.bytes);
+  const bool is_lazy = !must_touch && memory.size() >= least_lazy_bytes;
+  if (!extent->is_zeroed || must_touch) {
+    // It is no page yet, so a pause can go ahead without seeing it.
     attempt.mutator.being_zeroed = extent;
-    blocking([&] { std::memset(pointer_at(extent->range.begin), 0, attempt.request.bytes); });
+    blocking([&] {
+      if (is_lazy) return zero_by_releasing(memory);
+      std::memset(pointer_at(memory.begin), 0, memory.size());
+    });
     attempt.mutator.being_zeroed.reset();
   }
   const Object object = attempt.initialize(extent->range.begin);
+  if (is_lazy) heap.remembered().set_blank(object.element_slots(attempt.type), true);
   heap.install(*extent, Space::large, 0);
   heap.starts().set(object.start());
   count_outside(attempt);

@@ -1,50 +1,116 @@
 #include "runtime/root_cells.hpp"
 
+#include <algorithm>
 #include <array>
-#include <bitset>
+#include <bit>
 #include <utility>
+
+#include "platform/virtual_memory.hpp"
 
 namespace tenure::gc {
 namespace {
 
-constexpr std::size_t block_bytes = 8 * KiB;
-constexpr std::size_t cells_per_block = 1000;
+/// A bit for each cell of a row, or for each block of a group.
+using Mask = std::uint64_t;
+constexpr Mask all = ~Mask{0};
+
+constexpr std::size_t block_bytes = 4 * KiB;
+constexpr std::size_t blocks_per_group = 64;
+constexpr std::size_t rows_per_block = 8;
+constexpr std::size_t cells_per_row = 61;
+constexpr Mask full_row = (Mask{1} << cells_per_row) - 1;
+
+// So that a number of roots that rises and falls a little costs no system calls.
+constexpr std::size_t most_idle_blocks = 128;
+
+// Visiting this many free cells costs no more than starting another run.
+constexpr std::size_t most_skipped_bytes = 16 * word_bytes;
+
+Mask bit(std::size_t index) { return Mask{1} << index; }
+std::size_t lowest(Mask mask) { return static_cast<std::size_t>(std::countr_zero(mask)); }
+std::size_t width(Mask mask) { return 64 - static_cast<std::size_t>(std::countl_zero(mask)); }
 
 }  // namespace
 
 // Aligned to its size, so that a cell leads to its table.
 struct alignas(block_bytes) RootCells::Block {
-  RootCells* owner = nullptr;
-  std::bitset<cells_per_block> abandoned;
-  std::array<tenure_slot, cells_per_block> cells{};
+  Group* group;
+  std::array<Mask, rows_per_block> taken;
+  std::array<Mask, rows_per_block> abandoned;
+  std::array<tenure_slot, rows_per_block * cells_per_row> cells;
 
   static Block& holding(const tenure_slot* cell) {
     static_assert(sizeof(Block) == block_bytes);
     return *pointer_at<Block>(round_down(address_of(cell), block_bytes));
   }
+  [[nodiscard]] std::size_t index_of(const tenure_slot* cell) const {
+    return static_cast<std::size_t>(cell - cells.data());
+  }
+  [[nodiscard]] bool has_only(Mask row) const {
+    return std::ranges::all_of(taken, [&](Mask own) { return own == row; });
+  }
+
+  [[nodiscard]] tenure_slot* take_cell() {
+    std::size_t row = 0;
+    while (taken[row] == full_row) ++row;
+    const std::size_t column = lowest(~taken[row]);
+    taken[row] |= bit(column);
+    return &cells[row * cells_per_row + column];
+  }
+};
+
+struct RootCells::Group {
+  explicit Group(RootCells& cells) : owner{cells} {}
+
+  [[nodiscard]] Block& block(std::size_t index) const {
+    return *pointer_at<Block>(memory.begin() + index * block_bytes);
+  }
+  [[nodiscard]] Mask bit_of(const Block& own) const {
+    return bit((address_of(&own) - memory.begin()) / block_bytes);
+  }
+
+  RootCells& owner;
+  Mapping memory{blocks_per_group * block_bytes};
+  Group* next_with_room = nullptr;
+  Mask occupied = 0;
+  Mask full = 0;
+  Mask idle = 0;
 };
 
 RootCells::RootCells() = default;
 RootCells::~RootCells() = default;
 
-RootCells& RootCells::owner_of(const tenure_slot* cell) { return *Block::holding(cell).owner; }
-
-// Returns what the cell must now hold: the next free cell, as an immediate.
-tenure_value RootCells::link_to_free_list(tenure_slot* cell) {
-  return address_of(std::exchange(first_free_, cell)) | colour::immediate;
+RootCells& RootCells::owner_of(const tenure_slot* cell) {
+  return Block::holding(cell).group->owner;
 }
 
-void RootCells::add_block() {
-  Block& block = *blocks_.emplace_back(std::make_unique<Block>());
-  block.owner = this;
-  for (tenure_slot& cell : block.cells) cell.word = link_to_free_list(&cell);
+template <class Visit>
+void RootCells::for_each_block(Visit visit) const {
+  for (const std::unique_ptr<Group>& group : groups_) {
+    for (Mask rest = group->occupied; rest != 0; rest &= rest - 1)
+      visit(group->block(lowest(rest)));
+  }
+}
+
+void RootCells::add_group() {
+  first_with_room_ = groups_.emplace_back(std::make_unique<Group>(*this)).get();
 }
 
 tenure_slot* RootCells::acquire() {
   const std::scoped_lock lock{mutex_};
-  if (first_free_ == nullptr) add_block();
-  tenure_slot* cell = first_free_;
-  first_free_ = pointer_at<tenure_slot>(Slot{cell}.load().bits() & ~colour::immediate);
+  if (first_with_room_ == nullptr) add_group();
+  Group& group = *first_with_room_;
+  const std::size_t index = lowest(~group.full);
+  Block& block = group.block(index);
+  if ((group.occupied & bit(index)) == 0) {
+    block.group = &group;
+    group.occupied |= bit(index);
+    if ((group.idle & bit(index)) != 0) --idle_blocks_;
+    group.idle &= ~bit(index);
+  }
+  tenure_slot* cell = block.take_cell();
+  if (block.has_only(full_row)) group.full |= bit(index);
+  if (group.full == all) first_with_room_ = group.next_with_room;
   Slot{cell}.store({});
   ++in_use_;
   return cell;
@@ -52,14 +118,46 @@ tenure_slot* RootCells::acquire() {
 
 void RootCells::release(tenure_slot* cell) {
   const std::scoped_lock lock{mutex_};
-  tenure_store_value(cell, link_to_free_list(cell));
+  tenure_store_value(cell, colour::immediate);
+  free(cell);
   --in_use_;
+  if (idle_blocks_ > most_idle_blocks) release_idle_blocks();
+}
+
+void RootCells::free(tenure_slot* cell) {
+  Block& block = Block::holding(cell);
+  Group& group = *block.group;
+  const std::size_t index = block.index_of(cell);
+  block.taken[index / cells_per_row] &= ~bit(index % cells_per_row);
+  if (group.full == all) group.next_with_room = std::exchange(first_with_room_, &group);
+  group.full &= ~group.bit_of(block);
+  if (!block.has_only(0)) return;
+  group.occupied &= ~group.bit_of(block);
+  group.idle |= group.bit_of(block);
+  ++idle_blocks_;
+}
+
+// An empty block is as good whether the system zeroes it or refuses to.
+void RootCells::release_idle_blocks() {
+  for (const std::unique_ptr<Group>& group : groups_) {
+    while (group->idle != 0) {
+      // With all its empty neighbours, as a system page may hold several blocks.
+      const Mask below = bit(lowest(group->idle)) - 1;
+      const std::size_t first = width(group->occupied & below);
+      const std::size_t end = lowest(group->occupied & ~below);
+      const Address start = group->memory.begin();
+      release_memory({start + first * block_bytes, start + end * block_bytes});
+      group->idle &= end == blocks_per_group ? 0 : all << end;
+    }
+  }
+  idle_blocks_ = 0;
 }
 
 void RootCells::abandon(tenure_slot* cell) {
   std::unique_lock lock{mutex_};
   Block& block = Block::holding(cell);
-  block.abandoned.set(static_cast<std::size_t>(cell - block.cells.data()));
+  const std::size_t index = block.index_of(cell);
+  block.abandoned[index / cells_per_row] |= bit(index % cells_per_row);
   has_abandoned_ = true;
   if (--in_use_ != 0 || !is_orphan_) return;
   lock.unlock();
@@ -68,31 +166,60 @@ void RootCells::abandon(tenure_slot* cell) {
 
 void RootCells::reclaim() {
   const std::scoped_lock lock{mutex_};
-  if (!std::exchange(has_abandoned_, false)) return;
-  for (const std::unique_ptr<Block>& block : blocks_) {
-    if (block->abandoned.none()) continue;
-    for (std::size_t index = 0; index < cells_per_block; ++index) {
-      tenure_slot& cell = block->cells[index];
-      if (block->abandoned[index]) Slot{&cell}.store(StoredRef{link_to_free_list(&cell)});
-    }
-    block->abandoned.reset();
+  if (std::exchange(has_abandoned_, false)) {
+    for_each_block([&](Block& block) {
+      for (std::size_t row = 0; row < rows_per_block; ++row) {
+        for (Mask rest = std::exchange(block.abandoned[row], 0); rest != 0; rest &= rest - 1) {
+          tenure_slot* cell = &block.cells[row * cells_per_row + lowest(rest)];
+          Slot{cell}.store(StoredRef{colour::immediate});
+          free(cell);
+        }
+      }
+    });
+  }
+  if (idle_blocks_ > most_idle_blocks) release_idle_blocks();
+  unmap_empty_groups();
+}
+
+// A few at a time, since this is part of a pause and their memory has gone already.
+void RootCells::unmap_empty_groups() {
+  constexpr std::size_t most_at_once = 32;
+  std::size_t unmapped = 0;
+  std::erase_if(groups_, [&](const std::unique_ptr<Group>& group) {
+    return (group->occupied | group->idle) == 0 && unmapped++ < most_at_once;
+  });
+  if (unmapped == 0) return;
+  first_with_room_ = nullptr;
+  for (auto group = groups_.rbegin(); group != groups_.rend(); ++group) {
+    if ((*group)->full == all) continue;
+    (*group)->next_with_room = std::exchange(first_with_room_, group->get());
   }
 }
 
 List<Range> RootCells::slots() const {
   const std::scoped_lock lock{mutex_};
   List<Range> runs;
-  runs.reserve(blocks_.size());
-  for (const std::unique_ptr<Block>& block : blocks_) {
-    runs.push_back(Range::sized(address_of(block->cells.data()), sizeof block->cells));
-  }
+  for_each_block([&](const Block& block) {
+    const std::size_t earlier_runs = runs.size();
+    for (std::size_t row = 0; row < rows_per_block; ++row) {
+      const Mask taken = block.taken[row];
+      if (taken == 0) continue;
+      const Address start = address_of(&block.cells[row * cells_per_row]);
+      const Range run{start + lowest(taken) * word_bytes, start + width(taken) * word_bytes};
+      if (runs.size() != earlier_runs && run.begin - runs.back().end <= most_skipped_bytes) {
+        runs.back().end = run.end;
+      } else {
+        runs.push_back(run);
+      }
+    }
+  });
   return runs;
 }
 
 void RootCells::orphan() {
   std::unique_lock lock{mutex_};
   is_orphan_ = true;
-  for (const std::unique_ptr<Block>& block : blocks_) block->cells.fill({});
+  for_each_block([](Block& block) { block.cells.fill({}); });
   if (in_use_ != 0) return;
   lock.unlock();
   delete this;

@@ -12,6 +12,9 @@ namespace tenure::gc {
 
 /// The slots behind `Root`s. They go through the same barriers as any slot. The table outlives its
 /// heap until its last cell is released, since roots are often globals.
+///
+/// A cell cannot move, so a block of cells is as small as a system page, and its memory goes back
+/// once it is empty. It stays mapped meanwhile, as a marker may still be reading it.
 class RootCells {
  public:
   struct Orphan {
@@ -29,9 +32,11 @@ class RootCells {
   /// For any other thread, which may not touch the cell. The next collection releases it.
   void abandon(tenure_slot* cell);
 
-  /// Releases the abandoned cells. The world must be stopped, and no marking under way.
+  /// Releases the abandoned cells, and unmaps what is empty. The world must be stopped, and no
+  /// marking under way.
   void reclaim();
-  /// Every cell, in runs that stay valid. Those not in use hold immediates.
+  /// The cells in use, in runs that stay valid until reclaim(). Free ones among them hold no
+  /// object.
   [[nodiscard]] List<Range> slots() const;
 
   /// Held across a fork.
@@ -39,16 +44,22 @@ class RootCells {
 
  private:
   struct Block;
+  struct Group;
 
   RootCells();
   ~RootCells();
   void orphan();
-  void add_block();
-  [[nodiscard]] tenure_value link_to_free_list(tenure_slot* cell);
+  void add_group();
+  void free(tenure_slot* cell);
+  void release_idle_blocks();
+  void unmap_empty_groups();
+  template <class Visit>
+  void for_each_block(Visit visit) const;
 
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<Block>> blocks_;
-  tenure_slot* first_free_ = nullptr;
+  std::vector<std::unique_ptr<Group>> groups_;
+  Group* first_with_room_ = nullptr;
+  std::size_t idle_blocks_ = 0;  // Empty, and still in memory.
   std::size_t in_use_ = 0;
   bool has_abandoned_ = false;
   bool is_orphan_ = false;

@@ -13,7 +13,7 @@ constexpr std::uint64_t last_round = 0xffff;
 
 CandidateSets::CandidateSets(PageHeap& heap, std::span<Page* const> pages, std::size_t budget_bytes)
     : heap_{heap},
-      granules_{heap.range()},
+      granules_{heap.tables(), Elsewhere::keeps},
       budget_bytes_{static_cast<std::ptrdiff_t>(budget_bytes)},
       within_budget_{std::ssize(pages)} {
   for (Page* page : pages) candidates_.emplace_back(*page, heap.starts().count(page->range));

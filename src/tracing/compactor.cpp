@@ -37,6 +37,7 @@ class Compactor::Planner {
   void plan(Chain chain) {
     for (Page* page : chain) {
       page->live_bytes = 0;
+      heap_.reoccupy(*page);
       runs_.push_back({page, page->range});
       next_held_ = std::ranges::lower_bound(held_, Object::starting_at(page->range.begin));
       for (Address at = heap_.marks().find(page->range, true); at != page->range.end;) {
@@ -106,7 +107,7 @@ Compactor::Compactor(PageHeap& heap, Spaces& spaces, Workers& workers, Finalizer
       workers_{workers},
       finalizers_{finalizers},
       marker_{marker},
-      blocks_{heap.range()} {}
+      blocks_{heap.tables(), Elsewhere::nothing} {}
 
 WorkCounts Compactor::collect(RootScan& roots, unsigned workers, bool is_thorough) {
   const List<Object> held = roots.held();
@@ -170,8 +171,9 @@ void Compactor::mark(RootScan& roots, std::span<const Object> held, unsigned wor
 
 List<Compactor::Chain> Compactor::cut_into_chains(List<Page*>& pages, unsigned per_kind) {
   const auto kind_of = [](const Page* page) { return std::pair{page->space, page->node}; };
+  // Sliding into memory that was given back would bring it in again, so such pages come last.
   std::ranges::sort(pages, {}, [&](const Page* page) {
-    return std::pair{kind_of(page), page->range.begin};
+    return std::tuple{kind_of(page), page->vacant_bytes != 0, page->range.begin};
   });
   List<Chain> chains;
   for (Chain rest = pages; !rest.empty();) {
@@ -196,7 +198,7 @@ List<Compactor::Chain> Compactor::cut_into_chains(List<Page*>& pages, unsigned p
 // Invariant armed-or-remembered: every old slot is armed, and remembered if its target is young.
 [[gnu::always_inline]] inline void Compactor::adjust_slots_of(Object object) const {
   const bool is_old = !heap_.is_young(object);
-  for_each_slot(object, [&](Slot slot) {
+  heap_.for_each_written_slot(object, is_old, [&](Slot slot) {
     const StoredRef stored = slot.load();
     if (stored.is_immediate()) return;
     const Object target = stored.object() ? destination_of(stored.object()) : Object{};

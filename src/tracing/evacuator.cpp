@@ -117,9 +117,9 @@ class Evacuator::Hand {
         visit<true>(slot);
       });
     } else if (heap_.is_in_old_page(Slot{task.slots().begin})) {
-      for_each_slot(task.slots(), [&](Slot slot) { visit<true>(slot); });
+      heap_.for_each_written_slot(task.slots(), true, [&](Slot slot) { visit<true>(slot); });
     } else {
-      for_each_slot(task.slots(), [&](Slot slot) { visit<false>(slot); });
+      heap_.for_each_written_slot(task.slots(), false, [&](Slot slot) { visit<false>(slot); });
     }
   }
 
@@ -241,7 +241,7 @@ Evacuator::Evacuator(const Plan& plan, PageHeap& heap, Workers& workers, Finaliz
       finalizers_{finalizers},
       fail_every_{plan.checks.fail_copy_every},
       pool_{plan.reserve_heap_bytes / word_bytes, workers.limit()},
-      tally_{heap.range(), workers.limit()} {
+      tally_{heap.tables(), workers.limit()} {
   while (targets_.size() < workers.limit()) targets_.emplace_back(heap_);
 }
 

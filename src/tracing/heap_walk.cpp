@@ -11,7 +11,8 @@ namespace {
 
 class Walk {
  public:
-  Walk(Range heap, HeapVisitor visitor) : visitor_{visitor}, seen_{heap} {}
+  Walk(SideTables& tables, HeapVisitor visitor)
+      : visitor_{visitor}, seen_{tables, Elsewhere::nothing} {}
 
   void follow(const Edge& edge) { reach(visitor_.read(edge), edge); }
 
@@ -65,7 +66,7 @@ Object locate(HeapView view, const Edge& edge) {
 
 void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) {
   RootScan roots{view.roots, stopped};
-  Walk walk{view.heap.range(), visitor};
+  Walk walk{view.heap.tables(), visitor};
   const auto follow_words = [&](const char* kind, RootScan::Search search) {
     for (const Object object : roots.held(search)) {
       const StoredRef stored{object, stopped.barrier_state().colours.store_good()};

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "heap/object.hpp"
 #include "heap/page.hpp"
-#include "platform/virtual_memory.hpp"
+#include "heap/side_table.hpp"
 
 namespace tenure::gc {
 
@@ -25,17 +26,13 @@ class LiveTally {
     Address biased_;  // Where the count for address 0 would be.
   };
 
-  LiveTally(Range heap, unsigned workers)
-      : heap_{heap},
-        sheet_bytes_{heap.size() / granule_bytes * word_bytes},
-        storage_{workers * sheet_bytes_} {}
+  LiveTally(SideTables& tables, unsigned workers) {
+    while (sheets_.size() < workers) sheets_.emplace_back(tables, Elsewhere::nothing);
+  }
 
   /// Before that many workers start.
   void expect(unsigned workers) { in_use_ = std::max(in_use_, workers); }
-  [[nodiscard]] Sheet sheet(unsigned worker) const {
-    return Sheet{storage_.begin() + worker * sheet_bytes_ -
-                 heap_.begin / granule_bytes * word_bytes};
-  }
+  [[nodiscard]] Sheet sheet(unsigned worker) const { return Sheet{sheets_[worker].biased()}; }
 
   /// Returns a page's count, and zeroes it for the next trace.
   [[nodiscard]] std::size_t take(const Page& page) const {
@@ -51,9 +48,7 @@ class LiveTally {
   }
 
  private:
-  Range heap_;
-  std::size_t sheet_bytes_;
-  Mapping storage_;
+  std::deque<SideTable<std::size_t, granule_bytes>> sheets_;
   unsigned in_use_ = 1;
 };
 

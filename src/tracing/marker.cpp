@@ -52,7 +52,8 @@ class Marker::Hand : Feed {
   [[gnu::noinline]] void process_long(Task task) {
     if (task.kind() == Task::Kind::slots) {
       const bool is_old = heap_.is_in_old_page(Slot{task.slots().begin});
-      return for_each_slot(task.slots(), [&](Slot slot) { visit(slot, is_old); });
+      return heap_.for_each_written_slot(task.slots(), is_old,
+                                         [&](Slot slot) { visit(slot, is_old); });
     }
     heap_.remembered().drain_previous(task.address(), [&](Slot slot) {
       ++work_.remembered_slots;
@@ -124,7 +125,7 @@ Marker::Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers,
       workers_{workers},
       finalizers_{finalizers},
       pool_{largest_heap_bytes / min_object_bytes, workers_.limit()},
-      tally_{heap_.range(), workers_.limit()} {}
+      tally_{heap_.tables(), workers_.limit()} {}
 
 void Marker::cover(std::span<Page* const> pages) {
   for (const Page* page : pages)

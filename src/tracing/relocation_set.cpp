@@ -24,6 +24,7 @@ void rank_objects(const PageHeap& heap, const Forwarding& forwarding) {
 
 void RelocationSet::assign(std::span<const Source> sources) {
   for (const Forwarding& forwarding : forwardings_) map(forwarding.range, nullptr);
+  if (forwardings_.capacity() > 4 * sources.size() + 256) List<Forwarding>{}.swap(forwardings_);
   forwardings_.clear();
   forwardings_.reserve(sources.size());
 

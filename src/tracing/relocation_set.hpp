@@ -25,7 +25,8 @@ class RelocationSet {
   };
 
   /// Throws std::bad_alloc.
-  explicit RelocationSet(const PageHeap& heap) : heap_{heap}, by_granule_{heap.range()} {}
+  explicit RelocationSet(PageHeap& heap)
+      : heap_{heap}, by_granule_{heap.tables(), Elsewhere::keeps} {}
 
   /// No thread may still be reading the earlier tables. Throws std::bad_alloc.
   void assign(std::span<const Source> sources);

@@ -96,6 +96,7 @@ class Relocator::Hand {
   // memory below it has no readers.
   [[nodiscard]] Object slide_down(std::size_t bytes) {
     const Range place = Range::sized(above_kept_.begin, bytes);
+    heap_.reoccupy(*heap_.page_at(place.begin));
     sanitizer::allow(place);
     heap_.remembered().forget(place);
     has_slid_ = true;

@@ -241,7 +241,9 @@ void ConcurrentCycle::remember_new_old_objects(std::span<const Forwarding> forwa
                                                unsigned workers) {
   const Healer healer = parts_.healer;
   const auto repair = [&](Object object, bool was_young) {
-    if (was_young) return for_each_slot(object, [&](Slot slot) { healer.repair_promoted(slot); });
+    if (was_young)
+      return heap_.for_each_written_slot(object, true,
+                                         [&](Slot slot) { healer.repair_promoted(slot); });
     for_each_slot(object, [&](Slot slot) { healer.repair(slot, true); });
   };
   const auto repair_page = [&](std::size_t index) {
