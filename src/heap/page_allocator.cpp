@@ -13,13 +13,13 @@ constexpr std::size_t most_opened_ahead = 64 * MiB;
 }  // namespace
 
 PageAllocator::PageAllocator(Range reservation, const Topology& topology)
-    : topology_{topology}, tables_{reservation}, huge_pages_{reservation} {
+    : topology_{topology}, tables_{reservation, topology.node_count()}, huge_pages_{reservation} {
   const std::size_t part = round_down(reservation.size() / topology.node_count(), huge_page_bytes);
   for (Node node = 0; node < topology.node_count(); ++node) {
     const Range range = reservation.take_front(part);
     topology.place(range, node);
     const Address first = range.begin;
-    partitions_.push_back({range, first, first, first, first, {range.end, range.end}});
+    partitions_.push_back({range, first, first, first, first, first, {range.end, range.end}});
   }
 }
 
@@ -30,7 +30,7 @@ std::optional<Extent> PageAllocator::take(std::size_t bytes, Node node, std::siz
       Partition& partition = partitions_[candidate];
       const std::size_t room = scale(topology_.memory_bytes(candidate), usable_share_of_node);
       if (needs_room && partition.taken_bytes + bytes > room) continue;
-      const std::optional<Range> range = take_from(partition, bytes);
+      const std::optional<Range> range = take_from(partition, bytes, commit_limit);
       if (!range) continue;
       const bool is_zeroed = dirty_.find(*range, true) == range->end;
       dirty_.set(*range);
@@ -41,9 +41,10 @@ std::optional<Extent> PageAllocator::take(std::size_t bytes, Node node, std::siz
   return std::nullopt;
 }
 
-std::optional<Range> PageAllocator::take_from(Partition& partition, std::size_t bytes) {
+std::optional<Range> PageAllocator::take_from(Partition& partition, std::size_t bytes,
+                                              std::size_t commit_limit) {
   std::optional<Range> run = find_cached(partition, bytes);
-  if (!run) run = commit_run(partition, bytes);
+  if (!run) run = commit_run(partition, bytes, commit_limit);
   if (!run) return std::nullopt;
   return note_taken(partition, *run);
 }
@@ -65,35 +66,68 @@ std::optional<Range> PageAllocator::find_cached(Partition& partition, std::size_
   return cached_.find_run({partition.first_cached_page, end}, bytes, true);
 }
 
-std::optional<Range> PageAllocator::commit_run(Partition& partition, std::size_t bytes) {
+std::optional<Range> PageAllocator::commit_run(Partition& partition, std::size_t bytes,
+                                               std::size_t commit_limit) {
   partition.first_untaken = taken_.find({partition.first_untaken, partition.range.end}, false);
   const std::optional<Range> run =
       taken_.find_run({partition.first_untaken, partition.range.end}, bytes, false);
   if (!run) return std::nullopt;
   const Range whole{round_down(run->begin, huge_page_bytes), round_up(run->end, huge_page_bytes)};
-  return commit(partition, whole) ? run : std::nullopt;
+  return commit(partition, whole, commit_limit) ? run : std::nullopt;
 }
 
-std::optional<Range> PageAllocator::take_spare(Node node) {
+std::optional<Range> PageAllocator::take_spare(Node node, std::size_t commit_limit) {
   Partition& partition = partitions_[node];
   Range rest{round_up(partition.first_untaken, huge_page_bytes), partition.range.end};
   while (!rest.empty()) {
     const Range spare = rest.take_front(huge_page_bytes);
     if (taken_.find(spare, true) == spare.end && cached_.find(spare, true) == spare.end) {
-      if (!commit(partition, spare)) break;
+      if (!commit(partition, spare, commit_limit)) break;
       return note_taken(partition, spare);
     }
   }
   return std::nullopt;
 }
 
-bool PageAllocator::commit(Partition& partition, Range huge_pages) {
-  if (huge_pages.end > partition.accessible_end) {
-    // In few steps, as each waits for other threads' page faults.
-    const std::size_t step = std::min(huge_pages.begin - partition.range.begin, most_opened_ahead);
-    const Address end = std::min(huge_pages.end + step, partition.range.end);
-    if (!make_accessible({partition.accessible_end, end})) return false;
+bool PageAllocator::open_up_to(Partition& partition, Address end) {
+  if (!tables_.extend(node_of(partition.range.begin), {partition.range.begin, end})) return false;
+  if (!make_accessible({partition.accessible_end, end})) {
+    tables_.retract(node_of(partition.range.begin),
+                    {partition.range.begin, partition.accessible_end});
+    return false;
+  }
+  partition.accessible_end = end;
+  partition.touched_end = std::max(partition.touched_end, end);
+  return true;
+}
+
+void PageAllocator::close_unused_ends() {
+  for (Partition& partition : partitions_) {
+    const Range open{partition.range.begin, partition.accessible_end};
+    if (open.empty()) continue;
+    const std::optional<Address> last = std::max(taken_.find_last(open.begin, open.end - 1),
+                                                 cached_.find_last(open.begin, open.end - 1));
+    const Address end = round_down(last.value_or(open.begin), huge_page_bytes) + huge_page_bytes;
+    if (end == open.end) continue;
+    make_inaccessible({end, open.end});
+    tables_.retract(node_of(open.begin), {open.begin, end});
     partition.accessible_end = end;
+  }
+}
+
+bool PageAllocator::commit(Partition& partition, Range huge_pages, std::size_t commit_limit) {
+  if (huge_pages.end > partition.accessible_end) {
+    // In few steps, as each waits for other threads' page faults. But what is opened ahead counts
+    // against the system's limits, and is resident at once in a process that locks its memory.
+    const std::size_t room =
+        saturating_subtract(commit_limit, committed_bytes_ + huge_pages.size());
+    const std::size_t ahead =
+        std::min({(huge_pages.begin - partition.range.begin) / 2, room / 2, most_opened_ahead});
+    const Address end =
+        std::min(huge_pages.end + round_down(ahead, huge_page_bytes), partition.range.end);
+    const bool is_open = open_up_to(partition, end) ||
+                         (end != huge_pages.end && open_up_to(partition, huge_pages.end));
+    if (!is_open) return false;
   }
   for (Address granule = huge_pages.begin; granule < huge_pages.end; granule += granule_bytes) {
     if (!taken_.test(granule) && cached_.claim<Sharing::exclusive>(granule)) {

@@ -30,7 +30,7 @@ class PageAllocator {
   [[nodiscard]] std::optional<Extent> take(std::size_t bytes, Node node, std::size_t commit_limit);
   void give_back(Range range);
   /// Takes a huge page on `node` that is not yet committed. The caller must not write to it.
-  [[nodiscard]] std::optional<Range> take_spare(Node node);
+  [[nodiscard]] std::optional<Range> take_spare(Node node, std::size_t commit_limit);
 
   /// Lets whole system pages within a page that is taken be returned to the system.
   void vacate(Range gap, Generation generation);
@@ -42,6 +42,8 @@ class PageAllocator {
   void uncommit_down_to(std::size_t bytes);
   /// Returns the side tables' memory, wherever the heap has none.
   void release_tables();
+  /// Makes the addresses above all that is committed inaccessible again.
+  void close_unused_ends();
 
   [[nodiscard]] SideTables& tables() { return tables_; }
   [[nodiscard]] std::size_t committed_bytes() const { return committed_bytes_; }
@@ -52,13 +54,14 @@ class PageAllocator {
 
   /// The addresses on `node` that may have been committed at some time.
   [[nodiscard]] Range touched(Node node) const {
-    return {partitions_[node].range.begin, partitions_[node].accessible_end};
+    return {partitions_[node].range.begin, partitions_[node].touched_end};
   }
 
  private:
   struct Partition {
     Range range;
     Address accessible_end;
+    Address touched_end;                  // The highest that `accessible_end` has been.
     Address first_cached;                 // No cached granule lies below.
     Address first_cached_page;            // No cached run that holds a small page starts below.
     Address first_untaken;                // No free granule lies below.
@@ -66,10 +69,13 @@ class PageAllocator {
     std::size_t taken_bytes = 0;
   };
 
-  [[nodiscard]] std::optional<Range> take_from(Partition& partition, std::size_t bytes);
+  [[nodiscard]] std::optional<Range> take_from(Partition& partition, std::size_t bytes,
+                                               std::size_t commit_limit);
   [[nodiscard]] std::optional<Range> find_cached(Partition& partition, std::size_t bytes);
-  [[nodiscard]] std::optional<Range> commit_run(Partition& partition, std::size_t bytes);
-  [[nodiscard]] bool commit(Partition& partition, Range huge_pages);
+  [[nodiscard]] std::optional<Range> commit_run(Partition& partition, std::size_t bytes,
+                                                std::size_t commit_limit);
+  [[nodiscard]] bool commit(Partition& partition, Range huge_pages, std::size_t commit_limit);
+  [[nodiscard]] bool open_up_to(Partition& partition, Address end);
   Range note_taken(Partition& partition, Range range);
   void note_cached(Partition& partition, Address address);
   void uncommit_cached(const Partition& partition, std::size_t bytes, std::size_t unit);

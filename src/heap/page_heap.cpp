@@ -50,8 +50,11 @@ std::optional<Extent> PageHeap::take(std::size_t bytes, Node node, std::size_t h
   const std::scoped_lock lock{mutex_};
   if (bytes + headroom > free_bytes()) return std::nullopt;
   if (allocator_.committed_bytes() + bytes > ceiling()) end_quarantine();
+  // So that installing the page, or changing its generation, cannot fail.
+  if (!young_pages_.reserve(extents_ + 1) || !old_pages_.reserve(extents_ + 1)) return std::nullopt;
   const std::optional<Extent> extent = allocator_.take(bytes, node, ceiling());
   if (!extent) return std::nullopt;
+  ++extents_;
   used_.store(used_bytes() + bytes, std::memory_order_relaxed);
   sanitizer::allow(extent->range);
   return extent;
@@ -83,6 +86,7 @@ void PageHeap::free(Page& page) {
   poison(granules);
   const std::scoped_lock lock{mutex_};
   strike(page);
+  --extents_;
   retire(granules);
 }
 
@@ -291,7 +295,7 @@ bool PageHeap::commit_spare(Node node, std::size_t limit) {
   std::unique_lock lock{mutex_};
   if (allocator_.committed_bytes() + huge_page_bytes > limit) return false;
   // Taken meanwhile, so that no other thread faults it in too.
-  const std::optional<Range> spare = allocator_.take_spare(node);
+  const std::optional<Range> spare = allocator_.take_spare(node, ceiling());
   if (!spare) return false;
   lock.unlock();
   populate(*spare);
@@ -319,6 +323,7 @@ void PageHeap::uncommit_down_to(std::size_t bytes) {
   peak_committed_ = std::max({peak_committed_, before, after});
   if (bytes != 0 && peak_committed_ - after < std::max(after, least_deep_fall_bytes)) return;
   peak_committed_ = after;
+  allocator_.close_unused_ends();
   young_pages_.shrink();
   old_pages_.shrink();
   lock.unlock();

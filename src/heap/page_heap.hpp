@@ -167,6 +167,7 @@ class PageHeap {
   mutable std::mutex mutex_;  // Guards what follows. The counters are also read without it.
   Roster young_pages_;
   Roster old_pages_;
+  std::size_t extents_ = 0;         // Pages, and memory that has been taken for one.
   std::size_t peak_committed_ = 0;  // Since the last deep fall.
   std::vector<Range> quarantine_;   // Poisoned memory, kept from reuse so that the poison lasts.
   std::atomic<std::size_t> ceiling_{0};

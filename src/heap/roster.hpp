@@ -9,16 +9,18 @@
 
 namespace tenure::gc {
 
-/// The pages of one generation. Adding and removing one never needs memory. Not thread-safe.
+/// The pages of one generation. Adding one needs no memory, once room has been reserved. Not
+/// thread-safe.
 class Roster {
  public:
   /// Throws std::bad_alloc.
   explicit Roster(std::size_t most_pages) : memory_{most_pages * word_bytes} {}
 
   [[nodiscard]] std::span<Page*> pages() const {
-    return {pointer_at<Page*>(memory_.begin()), count_};
+    return {pointer_at<Page*>(memory_.accessible().begin), count_};
   }
 
+  [[nodiscard]] bool reserve(std::size_t pages) { return memory_.grow_to(pages * word_bytes); }
   void add(Page& page) {
     page.roster_index = static_cast<std::uint32_t>(count_++);
     pages().back() = &page;
@@ -31,10 +33,13 @@ class Roster {
   }
 
   /// Gives back the memory that more pages once needed.
-  void shrink() { release_memory({memory_.begin() + count_ * word_bytes, memory_.range().end}); }
+  void shrink() {
+    const Range room = memory_.accessible();
+    release_memory({room.begin + count_ * word_bytes, room.end});
+  }
 
  private:
-  Mapping memory_;
+  GrowingMapping memory_;
   std::size_t count_ = 0;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <mutex>
+#include <vector>
 
 #include "base/bitmap.hpp"
 #include "base/list.hpp"
@@ -19,14 +20,19 @@ enum class Elsewhere {
 
 class TableStorage;
 
-/// All the side tables of one heap. Any thread may add and remove one.
+/// All the side tables of one heap. Any thread may add and remove one. They are writable only for
+/// the front of each part of the heap, which is all that has been in use.
 class SideTables {
  public:
   /// `heap` is aligned to huge pages.
-  explicit SideTables(Range heap) : heap_{heap} {}
+  SideTables(Range heap, std::size_t parts) : heap_{heap}, fronts_(parts) {}
 
   [[nodiscard]] Range heap() const { return heap_; }
 
+  /// Makes the tables writable for a longer front of one part, unless the system refuses.
+  [[nodiscard]] bool extend(std::size_t part, Range front);
+  /// Takes the tables out of core dumps, beyond a shorter one.
+  void retract(std::size_t part, Range front);
   /// Gives back the memory behind a range that holds no pages.
   void release(Range unused);
 
@@ -35,6 +41,7 @@ class SideTables {
 
   Range heap_;
   std::mutex mutex_;
+  std::vector<Range> fronts_;
   List<TableStorage*> tables_;
 };
 
@@ -54,6 +61,9 @@ class TableStorage {
 
   /// Where the entries for part of the heap are.
   [[nodiscard]] Range entries_for(Range part) const;
+  /// The system pages that a longer front needs and a shorter one does not.
+  [[nodiscard]] Range pages_between(Range shorter, Range longer) const;
+  [[nodiscard]] bool extend(Range shorter, Range longer) const;
 
   SideTables& tables_;
   std::size_t bytes_per_huge_page_;

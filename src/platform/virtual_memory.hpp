@@ -11,13 +11,19 @@ namespace tenure::gc {
 
 constexpr std::size_t huge_page_bytes = 2 * MiB;
 
+/// What can be done with addresses that have not been made accessible.
+enum class Closed { unreadable, reads_zero };
+
 /// Private, anonymous address space. It costs memory only where it is touched, and starts zeroed.
 class Mapping {
  public:
   Mapping() = default;
   /// Readable and writable at once. Throws std::bad_alloc.
   explicit Mapping(std::size_t bytes);
-  /// Aligned to a huge page, and inaccessible until make_accessible(). Its first 3 GiB lie clear of
+  /// Only addresses until make_accessible(): it counts against no limit on data, committed or
+  /// locked memory, and is in no core dump. Throws std::bad_alloc.
+  Mapping(std::size_t bytes, Closed closed);
+  /// The same, unreadable and aligned to a huge page. Its first 3 GiB lie clear of
   /// any multiple of 4 GiB, unless the address space is limited. Throws std::bad_alloc.
   [[nodiscard]] static Mapping reserve(std::size_t bytes);
 
@@ -35,9 +41,30 @@ class Mapping {
   Range range_;
 };
 
+/// A reservation of which only the front is accessible. Not thread-safe.
+class GrowingMapping {
+ public:
+  /// Throws std::bad_alloc.
+  explicit GrowingMapping(std::size_t most_bytes) : mapping_{most_bytes, Closed::unreadable} {}
+
+  [[nodiscard]] Range accessible() const { return Range::sized(mapping_.begin(), bytes_); }
+  /// Makes at least this much accessible, unless the system refuses or too little is reserved.
+  [[nodiscard]] bool grow_to(std::size_t bytes);
+  /// Gives back the rest.
+  void shrink_to(std::size_t bytes);
+
+ private:
+  Mapping mapping_;
+  std::size_t bytes_ = 0;
+};
+
+/// Makes whole system pages readable, writable and part of a core dump.
 [[nodiscard]] bool make_accessible(Range range);
+/// Gives them back, and undoes that as far as the system allows.
+void make_inaccessible(Range range);
 
 // Advice, which the kernel is free to ignore.
+void exclude_from_dumps(Range range);
 void prefer_huge_pages(Range range);
 void prefer_small_pages(Range range);
 /// Otherwise the part of one that is given back stays charged until memory runs short.

@@ -1,8 +1,10 @@
 #include "tracing/work_pool.hpp"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
+#include "base/list.hpp"
 #include "base/report.hpp"
 
 namespace tenure::gc {
@@ -14,19 +16,30 @@ constexpr std::size_t kept_arena_bytes = 512 * KiB;
 
 // Any two neighbours on a shelf hold more than one packet's worth, hence the factor.
 WorkPool::WorkPool(std::size_t most_tasks, unsigned workers)
-    : shelves_(workers),
-      arena_{2 * most_tasks * sizeof(Task) + 16 * MiB},
-      unused_{arena_.range()} {}
+    : shelves_(workers), arena_{2 * most_tasks * sizeof(Task) + 16 * MiB} {
+  if (!arena_.grow_to(kept_arena_bytes)) throw std::bad_alloc{};
+}
 
+// A trace cannot stop halfway, so if the system refuses the arena more, the reserve steps in.
 WorkPool::Packet& WorkPool::new_packet() {
   const std::scoped_lock lock{arena_mutex_};
   if (recycled_ != nullptr) return *std::exchange(recycled_, recycled_->next);
-  TENURE_CHECK(unused_.size() >= sizeof(Packet), "a trace has more tasks than the heap has words");
-  return *pointer_at<Packet>(unused_.take_front(sizeof(Packet)).begin);
+  const std::size_t needed = used_bytes_ + sizeof(Packet);
+  if (needed <= arena_.accessible().size() || arena_.grow_to(2 * needed) ||
+      arena_.grow_to(needed)) {
+    return *pointer_at<Packet>(arena_.accessible().begin + std::exchange(used_bytes_, needed));
+  }
+  Packet* packet = nullptr;
+  const bool is_had = if_memory_allows([&] { packet = reserve::Allocator<Packet>{}.allocate(1); });
+  TENURE_CHECK(is_had, "the system refused the memory that a collection needs to finish");
+  return *packet;
 }
 
 void WorkPool::recycle(Packet& packet) {
   const std::scoped_lock lock{arena_mutex_};
+  if (!arena_.accessible().contains(address_of(&packet))) {
+    return reserve::Allocator<Packet>{}.deallocate(&packet, 1);
+  }
   packet.next = std::exchange(recycled_, &packet);
 }
 
@@ -82,9 +95,9 @@ void WorkPool::stop() {
 }
 
 void WorkPool::shrink() {
-  if (unused_.begin <= arena_.begin() + kept_arena_bytes) return;
-  release_memory({arena_.begin() + kept_arena_bytes, unused_.begin});
-  unused_ = arena_.range();
+  if (used_bytes_ <= kept_arena_bytes) return;
+  arena_.shrink_to(kept_arena_bytes);
+  used_bytes_ = 0;
   recycled_ = nullptr;
 }
 

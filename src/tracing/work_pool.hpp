@@ -23,7 +23,7 @@ class WorkPool {
  public:
   static constexpr std::size_t packet_tasks = 254;
 
-  /// Reserves addresses for the worst case, so that tracing never has to ask for memory.
+  /// Reserves addresses for the worst case. Throws std::bad_alloc.
   WorkPool(std::size_t most_tasks, unsigned workers);
 
   /// Any thread may call this at any time.
@@ -63,9 +63,9 @@ class WorkPool {
   void recycle(Packet& packet);
 
   std::vector<Shelf> shelves_;
-  Mapping arena_;
   std::mutex arena_mutex_;
-  Range unused_;
+  GrowingMapping arena_;
+  std::size_t used_bytes_ = 0;  // Of the arena.
   Packet* recycled_ = nullptr;
 
   alignas(64) std::atomic<std::size_t> pending_{0};
