@@ -182,5 +182,27 @@ TEST_P(ReturnedMemory, AHugeArrayTakesMemoryOnlyWhereItIsWritten) {
             heap.statistics().committed_bytes - 20 * mib);
 }
 
+// What strict overcommit and `ulimit -d` count, and what a core dump holds.
+TEST_P(ReturnedMemory, OnlyWhatIsInUseIsWritableAndDumped) {
+  if (is_instrumented) GTEST_SKIP() << "the host's own mappings would be counted";
+  const auto open_bytes = [] {
+    std::size_t bytes = 0;
+    for (const KernelMapping& mapping : kernel_mappings()) {
+      if (mapping.has_flag("wr") && !mapping.has_flag("dd")) bytes += mapping.end - mapping.begin;
+    }
+    return bytes;
+  };
+  const std::size_t before = open_bytes();
+  const std::size_t data_before = process_status("VmData");
+  ExactHeap heap{options("--max-heap=8g")};
+  EXPECT_LT(open_bytes(), before + 4 * mib);
+  EXPECT_LT(process_status("VmData"), data_before + 4 * kib);
+
+  heap.visit([] { keep_alive(make_array<char>(1024 * mib)); });
+  EXPECT_GT(open_bytes(), before + 1024 * mib);
+  heap.trim();
+  EXPECT_LT(open_bytes(), before + 64 * mib);  // Mostly the stacks of threads.
+}
+
 }  // namespace
 }  // namespace tenure::test

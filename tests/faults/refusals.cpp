@@ -16,7 +16,7 @@ struct Gate {
   std::atomic<long> until_refusal{0};
   std::atomic<long> refusals{0};
 };
-constinit std::array<Gate, 4> gates;
+constinit std::array<Gate, 5> gates;
 
 Gate& gate_of(Resource resource) { return gates[static_cast<std::size_t>(resource)]; }
 
@@ -43,6 +43,7 @@ extern "C" {
 
 decltype(mmap) __real_mmap;
 decltype(mprotect) __real_mprotect;
+decltype(madvise) __real_madvise;
 decltype(pthread_create) __real_pthread_create;
 void* __real__Znwm(std::size_t bytes);
 
@@ -53,6 +54,10 @@ void* __wrap_mmap(void* at, std::size_t bytes, int protection, int flags, int fi
 
 int __wrap_mprotect(void* at, std::size_t bytes, int protection) {
   return refuses(Resource::commit) ? -1 : __real_mprotect(at, bytes, protection);
+}
+
+int __wrap_madvise(void* at, std::size_t bytes, int advice) {
+  return refuses(Resource::advice) ? -1 : __real_madvise(at, bytes, advice);
 }
 
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),

@@ -2,7 +2,7 @@
 
 namespace tenure::test {
 
-enum class Resource { memory, mapping, commit, thread };
+enum class Resource { memory, mapping, commit, advice, thread };
 
 /// While it lives, the system refuses `count` requests for a resource, after granting `granted`.
 class Refusal {
