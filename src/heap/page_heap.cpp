@@ -79,7 +79,7 @@ Page& PageHeap::install(const Extent& extent, Space space, Age age) {
 void PageHeap::free(Page& page) {
   const Range granules = page.range;
   if (!page.is_young()) remembered_.forget(granules);
-  if (page.space == Space::large) remembered_.set_blank(granules, false);
+  if (page.space == Space::large) remembered_.blanks().forget(page);
   if (page.vacant_bytes != 0) reoccupy(page);
   set_state(page, PageState::of_age(old_age));
   map(granules, nullptr);
@@ -256,6 +256,7 @@ void PageHeap::adopt_marks(Page& page, std::size_t live_bytes) {
   marks_.wipe(page.start_range());
   page.is_walkable = page.is_surveyed = false;
   page.live_bytes = live_bytes;
+  if (page.space == Space::large && live_bytes == 0) remembered_.blanks().forget(page);
   clean_gaps(page);
 }
 
@@ -277,7 +278,8 @@ void PageHeap::poison(Range dead) const {
   sanitizer::forbid(dead);
 }
 
-List<Address> PageHeap::previously_remembered() const {
+List<Address> PageHeap::previously_remembered() {
+  remembered_.add_touched_blanks();
   List<Address> granules;
   const std::scoped_lock lock{mutex_};
   for (Node node = 0; node < topology_.node_count(); ++node) {

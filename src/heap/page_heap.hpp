@@ -84,24 +84,22 @@ class PageHeap {
   /// walkable. Returns what of that may be written, which can be nothing.
   [[nodiscard]] Range next_occupied_gap(const Page& page, Range& rest) const;
 
-  /// Visits a run of slots, but for those of a huge array that were never written. Whoever arms
-  /// slots finds them this way.
+  /// Visits a run of slots, but for those that are blank. Collectors find slots this way.
   template <class Visit>
-  [[gnu::always_inline]] void for_each_written_slot(Range slots, bool are_old, Visit visit) {
+  [[gnu::always_inline]] void for_each_written_slot(Range slots, Visit visit) {
     const bool is_in_heap = range().contains(slots.begin);
     while (!slots.empty()) {
       const Range part = slots.take_front(granule_bytes - slots.begin % granule_bytes);
-      const bool was_blank = is_in_heap && remembered_.is_blank(part.begin);
-      if (!was_blank || !remembered_.stay_blank(part, are_old)) for_each_slot(part, visit);
+      if (!is_in_heap || !remembered_.blanks().is_blank(part.begin)) for_each_slot(part, visit);
     }
   }
   template <class Visit>
-  [[gnu::always_inline]] void for_each_written_slot(Object object, bool is_old, Visit visit) {
+  [[gnu::always_inline]] void for_each_written_slot(Object object, Visit visit) {
     const Header header = object.header();
     if (!header.has_slots()) return;
     const Type& type = header.type();
     for_each_fixed_slot(object, type, visit);
-    if (type.elements_are_slots) for_each_written_slot(object.element_slots(type), is_old, visit);
+    if (type.elements_are_slots) for_each_written_slot(object.element_slots(type), visit);
   }
 
   /// Makes a page's marked objects its only ones, and clears the marks.
@@ -118,7 +116,7 @@ class PageHeap {
   }
   [[nodiscard]] RememberedSet& remembered() { return remembered_; }
   /// The granules that have slots in the previous remembered set.
-  [[nodiscard]] List<Address> previously_remembered() const;
+  [[nodiscard]] List<Address> previously_remembered();
   [[nodiscard]] const Topology& topology() const { return topology_; }
   [[nodiscard]] bool poisons() const { return poisons_; }
 

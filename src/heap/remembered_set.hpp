@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/list.hpp"
+#include "heap/blank_slots.hpp"
 #include "heap/page.hpp"
 #include "heap/side_table.hpp"
 #include "heap/slot.hpp"
@@ -16,15 +17,12 @@ namespace tenure::gc {
 /// the program, add to the current one.
 ///
 /// Invariant armed-or-remembered: an old slot that points at a young object is in the set or in a
-/// thread's log. So is one whose next store would skip the barrier.
-///
-/// A store over a slot that is still zero skips the barrier, but arming all of a huge array would
-/// bring into memory what the program never wrote. So its granules start out *blank*: all their
-/// slots count as remembered, and each collection only reads them, until one finds a store.
+/// thread's log. So is one whose next store would skip the barrier. Watched granules count as in
+/// it.
 class RememberedSet {
  public:
   explicit RememberedSet(SideTables& tables)
-      : halves_{Half{tables}, Half{tables}}, blank_{tables, Elsewhere::nothing} {}
+      : halves_{Half{tables}, Half{tables}}, blanks_{tables} {}
 
   template <Sharing sharing = Sharing::shared>
   void add(Slot slot) {
@@ -35,13 +33,10 @@ class RememberedSet {
   void add_all(std::span<const Overwrite> overwrites);
   /// For an object whose constructor may yet store without the barrier.
   void add_fixed_slots(Object object);
-  [[nodiscard]] bool contains(Slot slot) const;
-
-  /// For the zeroed slots of a new large object, and with false for its page when it is freed.
-  void set_blank(Range slots, bool is_blank);
-  [[nodiscard]] bool is_blank(Address at) const { return load_relaxed(blank_[at]) != 0; }
-  /// Says whether slots within one blank granule are all still zero, and so need no visit.
-  [[nodiscard]] bool stay_blank(Range slots, bool are_old);
+  [[nodiscard]] bool contains(Slot slot) const {
+    return current_->slots.test(slot.address()) || blanks_.is_watched(slot.address());
+  }
+  [[nodiscard]] BlankSlots& blanks() { return blanks_; }
 
   /// False only if no slot in the range is in the set.
   [[nodiscard]] bool may_have_slots_in(Range range) const;
@@ -51,6 +46,8 @@ class RememberedSet {
   /// Starts an empty set. The previous one must have been drained, and the world stopped.
   void flip() { std::swap(current_, previous_); }
 
+  /// After a flip. Has the previous set cover what was stored to granules that were blank.
+  void add_touched_blanks();
   /// Appends the granules in `range` that have slots in the previous set.
   void list_previous(Range range, List<Address>& granules) const;
 
@@ -58,8 +55,8 @@ class RememberedSet {
   template <class Visit>
   void drain_previous(Address granule, Visit visit) {
     const Range range = Range::sized(granule, granule_bytes);
-    if (is_blank(granule)) [[unlikely]] {
-      if (!stay_blank(range, true)) for_each_slot(range, visit);
+    if (blanks_.is_watched(granule)) [[unlikely]] {
+      blanks_.search(granule, visit);
       return discard_previous(granule);
     }
     // The slots are far apart and cold, so they are fetched together first.
@@ -78,7 +75,7 @@ class RememberedSet {
   };
 
   std::array<Half, 2> halves_;
-  SideTable<std::uint8_t, granule_bytes> blank_;
+  BlankSlots blanks_;
   Half* current_ = halves_.data();
   Half* previous_ = halves_.data() + 1;
 };

@@ -139,8 +139,8 @@ Object Allocator::try_large(Attempt& attempt) {
     attempt.mutator.being_zeroed.reset();
   }
   const Object object = attempt.initialize(extent->range.begin);
-  if (is_lazy) heap.remembered().set_blank(object.element_slots(attempt.type), true);
-  heap.install(*extent, Space::large, 0);
+  const Page& page = heap.install(*extent, Space::large, 0);
+  if (is_lazy) heap.remembered().blanks().watch(page, object.element_slots(attempt.type));
   heap.starts().set(object.start());
   count_outside(attempt);
   return object;

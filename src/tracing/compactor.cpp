@@ -113,6 +113,7 @@ WorkCounts Compactor::collect(RootScan& roots, unsigned workers, bool is_thoroug
   const List<Object> held = roots.held();
   const List<Page*> pages = heap_.all_pages();
   marker_.cover(pages);
+  heap_.remembered().blanks().look([](Address) {});  // Invariant blank-is-watched.
   mark(roots, held, workers);
 
   // Adjusting rebuilds the remembered set.
@@ -198,7 +199,7 @@ List<Compactor::Chain> Compactor::cut_into_chains(List<Page*>& pages, unsigned p
 // Invariant armed-or-remembered: every old slot is armed, and remembered if its target is young.
 [[gnu::always_inline]] inline void Compactor::adjust_slots_of(Object object) const {
   const bool is_old = !heap_.is_young(object);
-  heap_.for_each_written_slot(object, is_old, [&](Slot slot) {
+  heap_.for_each_written_slot(object, [&](Slot slot) {
     const StoredRef stored = slot.load();
     if (stored.is_immediate()) return;
     const Object target = stored.object() ? destination_of(stored.object()) : Object{};

@@ -117,9 +117,9 @@ class Evacuator::Hand {
         visit<true>(slot);
       });
     } else if (heap_.is_in_old_page(Slot{task.slots().begin})) {
-      heap_.for_each_written_slot(task.slots(), true, [&](Slot slot) { visit<true>(slot); });
+      heap_.for_each_written_slot(task.slots(), [&](Slot slot) { visit<true>(slot); });
     } else {
-      heap_.for_each_written_slot(task.slots(), false, [&](Slot slot) { visit<false>(slot); });
+      heap_.for_each_written_slot(task.slots(), [&](Slot slot) { visit<false>(slot); });
     }
   }
 

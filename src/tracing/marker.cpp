@@ -52,8 +52,7 @@ class Marker::Hand : Feed {
   [[gnu::noinline]] void process_long(Task task) {
     if (task.kind() == Task::Kind::slots) {
       const bool is_old = heap_.is_in_old_page(Slot{task.slots().begin});
-      return heap_.for_each_written_slot(task.slots(), is_old,
-                                         [&](Slot slot) { visit(slot, is_old); });
+      return heap_.for_each_written_slot(task.slots(), [&](Slot slot) { visit(slot, is_old); });
     }
     heap_.remembered().drain_previous(task.address(), [&](Slot slot) {
       ++work_.remembered_slots;
@@ -159,7 +158,7 @@ LiveData Marker::add_uncovered(const Page& page) {
   LiveData found{page.live_bytes, 0};
   heap_.for_each_object(page.start_range(), [&](Object object) {
     if (object.header().has_slots()) found.bytes_with_slots += object.size();
-    for_each_slot(object, [&](Slot slot) {
+    heap_.for_each_written_slot(object, [&](Slot slot) {
       if (const StoredRef stored = slot.load(); stored.is_reference()) feed.shade(stored.object());
     });
   });

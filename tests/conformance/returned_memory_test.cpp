@@ -1,4 +1,6 @@
 // Memory that the program has stopped using, or never used, is not held and is room for others.
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -42,6 +44,7 @@ class Crowd {
     for (std::size_t index = 0; index < kept->size(); ++index) {
       (*kept)[index] = (*members_)[index * stride_];
     }
+    std::ranges::fill(*members_, nullptr);  // A stale word may hold the array.
     members_ = kept;
   }
 
@@ -159,27 +162,52 @@ TEST_P(ReturnedMemory, ReleasedRootsTakeNoMemoryThoughAFewRemain) {
 
 TEST_P(ReturnedMemory, AHugeArrayTakesMemoryOnlyWhereItIsWritten) {
   constexpr std::size_t length = 4 * mib;
-  Heap heap{options("--max-heap=64m")};
-  make_garbage(8 * mib);  // So that the array starts in memory that was used.
-  heap.collect_young();
-  const Root<Array<Ref<Node>>> array = make_array<Ref<Node>>(length);
+  ExactHeap heap{options("--heap=64m")};
+  heap.visit([] { std::ranges::fill(*make_array<char>(length * 8), 1); });
+  heap.collect();  // So that the array starts in memory that was used.
+  const Root<Array<Ref<Node>>> array =
+      heap.visit([] { return Root{make_array<Ref<Node>>(length)}; });
   const auto age = [&] {
     for (int count = 0; count < 3; ++count) heap.collect_young();
   };
-  const std::array<std::size_t, 4> indices{length / 2, length / 2 + 1, length / 2 + 9000, 9000};
+  // Each in a huge page of its own, and first seen by a young or by a full collection.
+  const std::array<std::size_t, 4> indices{length / 2, length / 4 + 1, length / 8,
+                                           length / 8 * 7 + 1};
   for (const std::size_t index : indices) {
     age();
+    heap.visit([&] {
+      Node* node = make_lone_node(static_cast<long>(index));
+      (*array)[index] = node;
+    });
     if (index % 2 == 0) heap.collect();
-    Node* node = make_lone_node(static_cast<long>(index));
-    (*array)[index] = node;
   }
   age();
+  const Attach guard{heap};
   make_garbage(8 * mib);
+  if (!under_emulator) {
+    EXPECT_LT(resident_bytes_of(array->data(), length * 8), 14 * mib);
+  }
   heap.verify();
   for (const std::size_t index : indices) EXPECT_EQ((*array)[index]->value, index);
+}
 
-  EXPECT_LT(mapping_at(&(*array)[length / 2]).anonymous_bytes,
-            heap.statistics().committed_bytes - 20 * mib);
+TEST_P(ReturnedMemory, StoresToAHugeArrayAreFoundWhenTheKernelCannotBeAsked) {
+  constexpr std::size_t length = 2 * mib;
+  Heap heap{options("--heap=32m")};
+  const Root<Array<Ref<Node>>> array = make_array<Ref<Node>>(length);
+  heap.collect();
+  heap.collect();
+  Node* node = make_lone_node(5);
+  (*array)[length / 2] = node;
+  rlimit files{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &files), 0);
+  const rlimit none{0, files.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+  const std::uint64_t before = heap.statistics().remembered_slots;
+  heap.collect_young();
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &files), 0);
+  EXPECT_EQ(heap.statistics().remembered_slots - before, 1);
+  heap.verify();
 }
 
 // What strict overcommit and `ulimit -d` count, and what a core dump holds.

@@ -17,7 +17,6 @@ namespace tenure::test {
 struct KernelMapping {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
-  std::size_t anonymous_bytes = 0;
   std::string flags{};
 
   /// One of the two-letter `VmFlags` of proc(5).
@@ -31,9 +30,7 @@ struct KernelMapping {
   std::ifstream file{"/proc/self/smaps"};
   for (std::string line; std::getline(file, line);) {
     const std::string key = line.substr(0, line.find(' '));
-    if (key == "Anonymous:") {
-      mappings.back().anonymous_bytes = std::stoul(line.substr(key.size())) * 1024;
-    } else if (key == "VmFlags:") {
+    if (key == "VmFlags:") {
       mappings.back().flags = line.substr(key.size());
     } else if (!key.ends_with(':')) {
       mappings.push_back(

@@ -242,8 +242,7 @@ void ConcurrentCycle::remember_new_old_objects(std::span<const Forwarding> forwa
   const Healer healer = parts_.healer;
   const auto repair = [&](Object object, bool was_young) {
     if (was_young)
-      return heap_.for_each_written_slot(object, true,
-                                         [&](Slot slot) { healer.repair_promoted(slot); });
+      return heap_.for_each_written_slot(object, [&](Slot slot) { healer.repair_promoted(slot); });
     for_each_slot(object, [&](Slot slot) { healer.repair(slot, true); });
   };
   const auto repair_page = [&](std::size_t index) {

@@ -142,7 +142,7 @@ void OldCycle::scan(StopRequest should_stop) {
   const std::span<const Part> rest = std::span{to_scan_}.subspan(scanned_);
   const auto record = [&](Slot slot) { candidates_->record_if_needed(slot); };
   const auto scan_part = [&](std::size_t index) {
-    if (rest[index].is_slots) return for_each_slot(rest[index].range, record);
+    if (rest[index].is_slots) return heap_.for_each_written_slot(rest[index].range, record);
     const bool is_large = heap_.page_at(rest[index].range.begin)->space == Space::large;
     heap_.for_each_object(rest[index].range, [&](Object object) {
       if (is_large) return for_each_fixed_slot(object, object.type(), record);

@@ -1,0 +1,70 @@
+// Reads proc_pid_pagemap(5). mincore() would not do, as it takes a page in swap for an absent one.
+#include "platform/page_map.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "platform/virtual_memory.hpp"
+
+namespace tenure::gc {
+namespace {
+
+constexpr std::uint64_t present_or_swapped = std::uint64_t{0b11} << 62;
+
+// The calls are made directly, since the C library's are cancellation points.
+class PageMap {
+ public:
+  PageMap() {
+    // An emulator may answer for other addresses than ours, and so miss this very stack.
+    std::array<std::uint64_t, 1> own{};
+    is_trusted_ = read(address_of(own.data()), own) && (own[0] & present_or_swapped) != 0;
+  }
+  PageMap(const PageMap&) = delete;
+  PageMap& operator=(const PageMap&) = delete;
+  ~PageMap() {
+    if (file_ >= 0) syscall(SYS_close, file_);
+  }
+
+  /// The entries of the system pages from the one that holds `first`.
+  void look_up(Address first, std::span<std::uint64_t> entries) const {
+    if (!is_trusted_ || !read(first, entries)) std::ranges::fill(entries, present_or_swapped);
+  }
+
+ private:
+  [[nodiscard]] bool read(Address first, std::span<std::uint64_t> entries) const {
+    const std::size_t offset = first / system_page_bytes() * sizeof(std::uint64_t);
+    return syscall(SYS_pread64, file_, entries.data(), entries.size_bytes(), offset) ==
+           static_cast<long>(entries.size_bytes());
+  }
+
+  long file_ = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+  bool is_trusted_ = false;
+};
+
+}  // namespace
+
+void for_each_touched(Range range, std::size_t unit, FunctionRef<void(Address)> visit) {
+  const PageMap page_map;
+  const std::size_t page_bytes = system_page_bytes();
+  std::array<std::uint64_t, 512> entries{};
+  Address next = range.begin;  // The first unit that has not been visited.
+  for (Range rest{round_down(range.begin, page_bytes), range.end}; !rest.empty();) {
+    const Range part = rest.take_front(entries.size() * page_bytes);
+    const std::span found = std::span{entries}.first(divide_up(part.size(), page_bytes));
+    page_map.look_up(part.begin, found);
+    for (std::size_t index = 0; index < found.size(); ++index) {
+      if ((found[index] & present_or_swapped) == 0) continue;
+      const Address page = part.begin + index * page_bytes;
+      const Address end = std::min(page + page_bytes, range.end);
+      for (next = std::max(next, round_down(page, unit)); next < end; next += unit) visit(next);
+    }
+  }
+}
+
+}  // namespace tenure::gc
