@@ -124,16 +124,16 @@ TEST_P(ReturnedMemory, PagesBetweenSurvivorsGoBackAndNoHugePageRefillsThem) {
 }
 
 // Sliding writes to the gaps, which must then no longer be given back.
-TEST_P(ReturnedMemory, ObjectsThatSlideIntoReturnedPagesSurvive) {
+TEST_P(ReturnedMemory, ObjectsThatSlideIntoVacantPagesSurvive) {
   using Loose = Stamped<kib, true>;
-  ExactHeap heap{options("--max-heap=64m")};
+  ExactHeap heap{options("--heap=16m")};
   Crowd crowd = heap.visit([] { return Crowd<Loose>{4 * mib}; });
   const auto for_each_member = [&](auto change) {
     heap.visit([&] { std::ranges::for_each(crowd.members(), change); });
   };
   heap.visit([&] { crowd.thin_out(16 * kib); });
   for_each_member([](Loose* member) { tenure_pin(member); });
-  heap.trim();
+  heap.collect();  // The gaps become vacant, but a heap of fixed size keeps them.
   for_each_member([](Loose* member) { tenure_unpin(member); });
   heap.trim();
   heap.trim();
