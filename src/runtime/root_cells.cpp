@@ -12,7 +12,7 @@ namespace {
 
 /// A bit for each cell of a row, or for each block of a group.
 using Mask = std::uint64_t;
-constexpr Mask all = ~Mask{0};
+constexpr Mask every_bit = ~Mask{0};
 
 constexpr std::size_t block_bytes = 4 * KiB;
 constexpr std::size_t blocks_per_group = 64;
@@ -110,7 +110,7 @@ tenure_slot* RootCells::acquire() {
   }
   tenure_slot* cell = block.take_cell();
   if (block.has_only(full_row)) group.full |= bit(index);
-  if (group.full == all) first_with_room_ = group.next_with_room;
+  if (group.full == every_bit) first_with_room_ = group.next_with_room;
   Slot{cell}.store({});
   ++in_use_;
   return cell;
@@ -129,7 +129,7 @@ void RootCells::free(tenure_slot* cell) {
   Group& group = *block.group;
   const std::size_t index = block.index_of(cell);
   block.taken[index / cells_per_row] &= ~bit(index % cells_per_row);
-  if (group.full == all) group.next_with_room = std::exchange(first_with_room_, &group);
+  if (group.full == every_bit) group.next_with_room = std::exchange(first_with_room_, &group);
   group.full &= ~group.bit_of(block);
   if (!block.has_only(0)) return;
   group.occupied &= ~group.bit_of(block);
@@ -147,7 +147,7 @@ void RootCells::release_idle_blocks() {
       const std::size_t end = lowest(group->occupied & ~below);
       const Address start = group->memory.begin();
       release_memory({start + first * block_bytes, start + end * block_bytes});
-      group->idle &= end == blocks_per_group ? 0 : all << end;
+      group->idle &= end == blocks_per_group ? 0 : every_bit << end;
     }
   }
   idle_blocks_ = 0;
@@ -191,7 +191,7 @@ void RootCells::unmap_empty_groups() {
   if (unmapped == 0) return;
   first_with_room_ = nullptr;
   for (auto group = groups_.rbegin(); group != groups_.rend(); ++group) {
-    if ((*group)->full == all) continue;
+    if ((*group)->full == every_bit) continue;
     (*group)->next_with_room = std::exchange(first_with_room_, group->get());
   }
 }

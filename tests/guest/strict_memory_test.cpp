@@ -68,8 +68,9 @@ TEST_P(StrictMemory, ALockedHeapStartsSmallAndFailsWithoutAKill) {
   EXPECT_GT(bytes_that_fit(), 32 * mib);
 }
 
-TEST_P(StrictMemory, MemoryThatWasLockedLaterIsReturnedAndComesBackZeroed) {
-  Heap heap{options("--max-heap=64m")};
+TEST(StrictPages, MemoryThatWasLockedLaterIsReturnedAndComesBackZeroed) {
+  join_memory_group();  // Throws outside the guest.
+  Heap heap{"--max-heap=64m"};
   ASSERT_EQ(mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT), 0);
   for (int count = 0; count < 800; ++count) std::ranges::fill(*make_array<char>(10 * kib), 1);
   heap.trim();
@@ -79,12 +80,13 @@ TEST_P(StrictMemory, MemoryThatWasLockedLaterIsReturnedAndComesBackZeroed) {
   }
 }
 
-TEST_P(StrictMemory, OnlyWhatIsInUseCountsAgainstTheLimitOnLockedMemory) {
+TEST(StrictPages, OnlyWhatIsInUseCountsAgainstTheLimitOnLockedMemory) {
+  join_memory_group();  // Throws outside the guest.
   const rlimit limit{128 * mib, 128 * mib};
   ASSERT_EQ(setrlimit(RLIMIT_MEMLOCK, &limit), 0);
   ASSERT_EQ(seteuid(65534), 0);  // Root has no such limit.
   ASSERT_EQ(mlockall(MCL_FUTURE), 0);
-  Heap heap{options("--max-heap=1g")};
+  Heap heap{"--max-heap=1g"};
   const Node* list = make_list(100'000);
   heap.collect();
   EXPECT_TRUE(is_intact_list(list, 100'000));
@@ -111,9 +113,9 @@ TEST_P(StrictMemory, WhatThinnedPagesGaveBackCanBeUsedWithoutAKill) {
   EXPECT_GT(bytes_that_fit(), 48 * mib);
 }
 
-TEST_P(StrictMemory, AHugeArrayThatIsWrittenLateCausesNoKill) {
+TEST(StrictPages, AHugeArrayThatIsWrittenLateCausesNoKill) {
   limit_memory(128 * mib);
-  const Heap heap{options("")};
+  const Heap heap;
   const Root<Array<char>> array = make_array<char>(48 * mib);
   const std::vector<char> outside(40 * mib, 1);
   keep_alive(outside.data());
