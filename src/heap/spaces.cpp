@@ -136,9 +136,13 @@ bool Spaces::start_open_page(Lane& lane) {
   List<Page*>& pages = lane.open_pages.empty() ? lane.vacated_pages : lane.open_pages;
   if (pages.empty()) return false;
   Page& page = *pages.back();
+  const std::size_t gaps = page.garbage_bytes();
   const bool is_whole = page.vacant_bytes == 0 || heap_.try_reoccupy(page, headroom());
   if (!is_whole && lane.serves_areas) return false;
   pages.pop_back();
+  // Another node's lane may overwrite this, which an estimate can bear.
+  std::atomic<std::size_t>& unused = gap_bytes_[static_cast<std::size_t>(page.generation())];
+  unused.store(saturating_subtract(unused.load(), gaps));
   if (is_whole && !page.is_walkable) {
     heap_.for_each_gap(page, [](Range gap) { write_filler(gap); });
     page.is_walkable = true;

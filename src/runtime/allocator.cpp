@@ -15,8 +15,9 @@ constexpr std::size_t least_lazy_bytes = 8 * MiB;
 
 // The ceiling moves from the plan's only once a limit has been found.
 bool is_under_memory_limit(const Plan& plan, const PageHeap& heap) {
-  return plan.follows_memory_limit && (plan.given.memory || plan.environment.memory_limit ||
-                                       heap.ceiling() != plan.max_heap_bytes);
+  return plan.follows_memory_limit &&
+         (plan.given.memory || plan.environment.memory_limit || plan.environment.memory_throttle ||
+          heap.ceiling() != plan.max_heap_bytes);
 }
 
 }  // namespace

@@ -104,7 +104,7 @@ void OldCycle::clean_up() {
       heap_.free(*page);
       continue;
     }
-    outcome_.kept_bytes += page->range.size();
+    outcome_.kept_bytes += page->used_bytes();
     if (page->can_move_objects() && page->density() < densest_candidate) {
       sparse.push_back(page);
       garbage_bytes += page->garbage_bytes();
