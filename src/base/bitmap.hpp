@@ -32,7 +32,7 @@ class Bitmap {
 
   /// Sets a bit, and says whether it was clear.
   template <Sharing sharing>
-  bool claim(Address at) {
+  [[gnu::always_inline]] bool claim(Address at) {
     std::uint64_t& bits = word(at);
     const std::uint64_t before = load_relaxed(bits);
     if ((before & bit(at)) != 0) return false;

@@ -128,7 +128,7 @@ std::vector<Option> make_table() {
      "short. By default a quarter of the CPUs, or 2 on 2 or 3 CPUs.",
      {{.flag = "-XX:ConcGCThreads=", .is_automatic = jvm::is_zero}}},
     {machine, "numa", field(&Options::numa, values::on_off),
-     "Keep objects on the NUMA node that allocated them, where there are several. Default on.",
+     "Keep objects on the NUMA node that allocated them, where there are several. Default on, but off under a seccomp filter.",
      {{"-XX:+UseNUMA", "on"}, {"-XX:-UseNUMA", "off"}}, "on"},
 
     {log, "log", field(&Options::log, values::log_topics),

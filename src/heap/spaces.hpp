@@ -50,7 +50,8 @@ class Spaces {
   /// Stops all allocation in existing pages. Returns the old ones that still had gaps. The world
   /// must be stopped.
   [[nodiscard]] List<Page*> close_all();
-  /// An estimate of the gaps in the pages opened since close_all(), but for what is vacant.
+  /// An estimate of the gaps in open pages that no thread has begun to fill, but for what is
+  /// vacant.
   [[nodiscard]] std::size_t gap_bytes(Generation generation) const {
     return gap_bytes_[static_cast<std::size_t>(generation)].load(std::memory_order_relaxed);
   }

@@ -5,6 +5,7 @@
 // As in a single store, no safepoint lies between reading the masks and writing the slots.
 #include "runtime/bulk_slots.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/address.hpp"
@@ -156,6 +157,9 @@ void copy_slots(tenure_slot* to, const tenure_slot* from, std::size_t count, Vec
   if (Range::sized(address_of(from), count * sizeof *from).contains(address_of(to))) {
     return bulk::write(to, bulk::Copy<true>{from}, count, width);
   }
+  // A short source is often cold, and each block's test would hold back the next block's misses.
+  for (std::size_t at = 8; at < std::min<std::size_t>(count + 7, 72); at += 8)
+    __builtin_prefetch(from + at);
   bulk::write(to, bulk::Copy<false>{from}, count, width);
 }
 

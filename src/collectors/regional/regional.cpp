@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view evacuation = "G1 Evacuation Pause";
 constexpr std::string_view nothing_to_reclaim =
     "G1 Compaction Pause (marking and mixed pauses freed too little)";
-constexpr std::string_view cheapest = "G1 Compaction Pause (the cheapest way within the goal)";
+constexpr std::string_view cheapest = "Cheaper Than Young Pauses";
 
 // Mixed pauses end when what is left to gain is this small a share of the free heap.
 constexpr double negligible_gain = 0.02;
