@@ -45,45 +45,42 @@ std::optional<Chunk> Spaces::take_area(Request& request, std::size_t least, std:
 
 std::optional<Chunk> Spaces::take_object(Request& request) {
   if (!admit(request)) return std::nullopt;
-  for (const auto take : {&Spaces::take_own, &Spaces::borrow_cell}) {
+  const std::size_t cell = cell_bytes(size_class_of(request.bytes));
+  for (const bool borrows : {false, true}) {
+    const std::size_t bytes = borrows || request.space == Space::cells ? cell : request.bytes;
     for (const Node node : heap_.topology().nearest_first(request.node)) {
-      const std::scoped_lock lock{nodes_[node].mutex};
-      if (const std::optional<Chunk> chunk = (this->*take)(nodes_[node], request)) return chunk;
+      NodeLanes& lanes = nodes_[node];
+      const std::scoped_lock lock{lanes.mutex};
+      Lane* lane = borrows ? find_any_cell(lanes, bytes) : find_own_gap(lanes, bytes, request);
+      if (lane != nullptr) return carve(*lane, bytes);
     }
   }
   return std::nullopt;
 }
 
-std::optional<Chunk> Spaces::take_own(NodeLanes& lanes, const Request& request) {
+Spaces::Lane* Spaces::find_own_gap(NodeLanes& lanes, std::size_t bytes, const Request& request) {
   if (request.space != Space::small) {
-    const bool is_cell = request.space == Space::cells;
-    const unsigned size_class = size_class_of(request.bytes);
-    Lane& lane = is_cell ? lanes.cells[size_class] : lanes.medium_objects;
-    const std::size_t bytes = is_cell ? cell_bytes(size_class) : request.bytes;
-    if (find_gap_or_page(lane, bytes, request)) return carve(lane, bytes);
-    return std::nullopt;
+    Lane& lane =
+        request.space == Space::cells ? lanes.cells[size_class_of(bytes)] : lanes.medium_objects;
+    return find_gap_or_page(lane, bytes, request) ? &lane : nullptr;
   }
   // A search for one big object passes over gaps that would serve as areas, so it comes last.
   Lane& lane = lanes.small_objects;
-  if (find_gap(lane, request.bytes, false) || start_new_page(lane, Space::small, request)) {
-    return carve(lane, request.bytes);
-  }
-  if (find_gap(lanes.areas, request.bytes, true)) return carve(lanes.areas, request.bytes);
+  if (find_gap(lane, bytes, false) || start_new_page(lane, Space::small, request)) return &lane;
+  if (find_gap(lanes.areas, bytes, true)) return &lanes.areas;
   // With no room to make areas of these, single objects still fit beside what is vacant.
   List<Page*>& left = lanes.areas.vacated_pages;
   lane.vacated_pages.insert(lane.vacated_pages.end(), left.begin(), left.end());
   left.clear();
-  if (find_gap(lane, request.bytes, true)) return carve(lane, request.bytes);
-  return std::nullopt;
+  return find_gap(lane, bytes, true) ? &lane : nullptr;
 }
 
 // Nothing can close the gaps between cells, so when all else fails they serve any type and size.
-std::optional<Chunk> Spaces::borrow_cell(NodeLanes& lanes, const Request& request) {
-  const std::size_t bytes = cell_bytes(size_class_of(request.bytes));
+Spaces::Lane* Spaces::find_any_cell(NodeLanes& lanes, std::size_t bytes) {
   for (Lane& lane : lanes.cells) {
-    if (find_gap(lane, bytes, true)) return carve(lane, bytes);
+    if (find_gap(lane, bytes, true)) return &lane;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 std::optional<Extent> Spaces::take_large(Request& request) {

@@ -90,8 +90,8 @@ class Spaces {
   [[nodiscard]] bool find_gap_or_page(Lane& lane, std::size_t least, const Request& request);
   [[nodiscard]] bool start_new_page(Lane& lane, Space space, const Request& request);
   [[nodiscard]] bool start_open_page(Lane& lane);
-  [[nodiscard]] std::optional<Chunk> take_own(NodeLanes& lanes, const Request& request);
-  [[nodiscard]] std::optional<Chunk> borrow_cell(NodeLanes& lanes, const Request& request);
+  [[nodiscard]] Lane* find_own_gap(NodeLanes& lanes, std::size_t bytes, const Request& request);
+  [[nodiscard]] Lane* find_any_cell(NodeLanes& lanes, std::size_t bytes);
   [[nodiscard]] Chunk carve(Lane& lane, std::size_t most);
 
   PageHeap& heap_;

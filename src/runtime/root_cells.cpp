@@ -1,6 +1,5 @@
 #include "runtime/root_cells.hpp"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
@@ -35,6 +34,8 @@ std::size_t width(Mask mask) { return 64 - static_cast<std::size_t>(std::countl_
 // Aligned to its size, so that a cell leads to its table.
 struct alignas(block_bytes) RootCells::Block {
   Group* group;
+  std::size_t count;
+  Mask full_rows;
   std::array<Mask, rows_per_block> taken;
   std::array<Mask, rows_per_block> abandoned;
   std::array<tenure_slot, rows_per_block * cells_per_row> cells;
@@ -46,16 +47,19 @@ struct alignas(block_bytes) RootCells::Block {
   [[nodiscard]] std::size_t index_of(const tenure_slot* cell) const {
     return static_cast<std::size_t>(cell - cells.data());
   }
-  [[nodiscard]] bool has_only(Mask row) const {
-    return std::ranges::all_of(taken, [&](Mask own) { return own == row; });
-  }
 
   [[nodiscard]] tenure_slot* take_cell() {
-    std::size_t row = 0;
-    while (taken[row] == full_row) ++row;
+    const std::size_t row = lowest(~full_rows);
     const std::size_t column = lowest(~taken[row]);
-    taken[row] |= bit(column);
+    if ((taken[row] |= bit(column)) == full_row) full_rows |= bit(row);
+    ++count;
     return &cells[row * cells_per_row + column];
+  }
+  void put_back(const tenure_slot* cell) {
+    const std::size_t index = index_of(cell);
+    taken[index / cells_per_row] &= ~bit(index % cells_per_row);
+    full_rows &= ~bit(index / cells_per_row);
+    --count;
   }
 };
 
@@ -109,7 +113,7 @@ tenure_slot* RootCells::acquire() {
     group.idle &= ~bit(index);
   }
   tenure_slot* cell = block.take_cell();
-  if (block.has_only(full_row)) group.full |= bit(index);
+  if (block.count == block.cells.size()) group.full |= bit(index);
   if (group.full == every_bit) first_with_room_ = group.next_with_room;
   Slot{cell}.store({});
   ++in_use_;
@@ -127,11 +131,10 @@ void RootCells::release(tenure_slot* cell) {
 void RootCells::free(tenure_slot* cell) {
   Block& block = Block::holding(cell);
   Group& group = *block.group;
-  const std::size_t index = block.index_of(cell);
-  block.taken[index / cells_per_row] &= ~bit(index % cells_per_row);
+  block.put_back(cell);
   if (group.full == every_bit) group.next_with_room = std::exchange(first_with_room_, &group);
   group.full &= ~group.bit_of(block);
-  if (!block.has_only(0)) return;
+  if (block.count != 0) return;
   group.occupied &= ~group.bit_of(block);
   group.idle |= group.bit_of(block);
   ++idle_blocks_;
