@@ -11,8 +11,8 @@ namespace {
 // A finalizer may be waiting for a lock that the waiting thread holds.
 constexpr Duration finalizer_patience = std::chrono::milliseconds{250};
 
-// The finalizer thread must not wait for itself.
-constinit thread_local const FinalizerRunner* served_here = nullptr;
+// A finalizer must not wait for itself.
+constinit thread_local bool is_finalizing = false;
 
 }  // namespace
 
@@ -24,6 +24,7 @@ FinalizerRunner::FinalizerRunner(Finalizers& finalizers,
 
 std::size_t FinalizerRunner::run_due() {
   Mutator& mutator = *Mutator::running();
+  const bool was_finalizing = std::exchange(is_finalizing, true);
   std::size_t count = 0;
   for (; const std::optional<Finalizers::Entry> entry = finalizers_.take_due(); ++count) {
     void* object = pointer_at(load_and_shade(mutator, entry->object).payload());
@@ -32,12 +33,12 @@ std::size_t FinalizerRunner::run_due() {
     run_count_.fetch_add(1, std::memory_order_relaxed);
     mutator.poll();
   }
+  is_finalizing = was_finalizing;
   has_run_.notify();
   return count;
 }
 
 void FinalizerRunner::serve() {
-  served_here = this;
   if (finalizers_.due_count() == 0) return;
   if (!if_memory_allows([&] { while_attached_([&] { run_due(); }); })) {
     warn("the finalizer thread has no memory to attach with; it will try again");
@@ -52,21 +53,24 @@ bool FinalizerRunner::is_behind_by(std::size_t bytes) const {
   return finalizers_.due_bytes() > bytes && stuck_at_.load() != run_count_.load();
 }
 
-FinalizerRunner::Wait FinalizerRunner::wait_for_thread() {
+bool FinalizerRunner::wait_for_thread() {
   const std::uint64_t first = run_count_.load();
   // Only for those due now, since other threads may keep the queue full.
-  const std::uint64_t last = first + finalizers_.due_count();
-  if (!thread_.is_started() || served_here == this) return Wait::none;
+  const std::uint64_t last = finalizers_.ever_due();
+  if (first >= last || !thread_.is_started() || thread_.is_stopping() || is_finalizing)
+    return false;
   const auto is_done = [&] { return run_count_.load() >= last; };
   for (std::uint64_t seen = first; !has_run_.wait_until(is_done, finalizer_patience);) {
     if (std::exchange(seen, run_count_.load()) != run_count_.load()) continue;
     stuck_at_.store(seen);
     break;
   }
-  return run_count_.load() != first ? Wait::some_ran : last != first ? Wait::in_vain : Wait::none;
+  return true;
 }
 
-void FinalizerRunner::restart_thread() {
+void FinalizerRunner::forget_threads() {
+  // Those that other threads were running will never end.
+  run_count_.store(finalizers_.ever_due() - finalizers_.due_count());
   if (!thread_.is_started()) return;
   thread_.forget_thread();
   thread_.wake();

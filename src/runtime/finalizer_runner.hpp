@@ -25,13 +25,15 @@ class FinalizerRunner {
 
   /// Whether the thread has yet to release this many bytes, and waiting for it could help.
   [[nodiscard]] bool is_behind_by(std::size_t bytes) const;
-  enum class Wait { none, in_vain, some_ran };
-  /// Waits for those that are due now, for as long as the thread makes progress.
-  [[nodiscard]] Wait wait_for_thread();
+  /// Waits for those that are due or running now, for as long as the thread makes progress. Says
+  /// whether there were any.
+  [[nodiscard]] bool wait_for_thread();
+  /// How many have run to their end.
+  [[nodiscard]] std::uint64_t run_count() const { return run_count_.load(); }
 
   void stop_thread() { thread_.stop(); }
   /// In the child of a fork.
-  void restart_thread();
+  void forget_threads();
 
  private:
   void serve();

@@ -67,6 +67,7 @@ void Finalizers::end_review(FunctionRef<void(Slot)> update) {
 
 void Finalizers::make_due(Entries entries, std::size_t bytes) {
   const std::scoped_lock lock{mutex_};
+  ever_due_.fetch_add(entries.size());
   append(due_, entries);
   due_count_.store(due_.size());
   due_bytes_.store(due_bytes() + bytes, std::memory_order_relaxed);

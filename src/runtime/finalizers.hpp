@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 
@@ -59,6 +60,8 @@ class Finalizers {
   }
 
   [[nodiscard]] std::size_t due_count() const { return due_count_.load(); }
+  /// How many have fallen due since the heap was created.
+  [[nodiscard]] std::uint64_t ever_due() const { return ever_due_.load(); }
   /// An estimate of what only the queue keeps alive.
   [[nodiscard]] std::size_t due_bytes() const { return due_bytes_.load(std::memory_order_relaxed); }
 
@@ -73,6 +76,7 @@ class Finalizers {
   Entries young_;     // And all that are new.
   Entries old_;
   Entries due_;
+  std::atomic<std::uint64_t> ever_due_{0};
   std::atomic<std::size_t> due_count_{0};
   std::atomic<std::size_t> due_bytes_{0};
 };

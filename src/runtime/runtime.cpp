@@ -147,7 +147,7 @@ pid_t Runtime::fork() {
     prefaulter_.thread().forget_thread();
     collector_->forget_threads();
   });
-  if (child == 0) finalizer_runner_.restart_thread();
+  if (child == 0) finalizer_runner_.forget_threads();
   errno = error;
   return child;
 }

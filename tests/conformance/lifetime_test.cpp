@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <functional>
 #include <mutex>
 #include <numeric>
 
@@ -284,6 +285,35 @@ TEST_P(Finalizers, TheFinalizerThreadRunsThemUnasked) {
   heap.collect();
   ASSERT_TRUE(eventually([&] { return ran_on.load() != std::thread::id{}; }));
   EXPECT_NE(ran_on.load(), std::this_thread::get_id());
+}
+
+TEST_P(Finalizers, AnAllocationWaitsForTheMemoryOfOneThatIsRunning) {
+  ExactHeap heap{options()};
+  heap.start_finalizer_thread();
+  std::atomic<bool> has_started = false;
+  heap.visit([&] {
+    add_finalizer(make_array<char>(10 * mib), [&](Array<char>*) {
+      const std::uint64_t before = heap.statistics().full_collections;
+      has_started = true;
+      EXPECT_TRUE(eventually([&] { return heap.statistics().full_collections > before; }));
+    });
+  });
+  heap.collect();
+  ASSERT_TRUE(eventually([&] { return has_started.load(); }));
+  std::thread{[&] { heap.visit([] { EXPECT_NO_THROW(make_array<char>(10 * mib)); }); }}.join();
+}
+
+TEST_P(Finalizers, ThatKeepRenewingThemselvesDoNotKeepAnAllocationFromFailing) {
+  std::atomic<bool> renews = true;
+  const std::function<void(Node*)> renew = [&](Node* node) {
+    if (renews) add_finalizer(node, std::cref(renew));
+  };
+  Heap heap{options()};
+  heap.start_finalizer_thread();
+  const Root kept = make_array<char>(10 * mib);
+  for (int count = 0; count < 1000; ++count) renew(make<Node>());
+  EXPECT_THROW(make_array<char>(10 * mib), OutOfMemory);
+  renews = false;
 }
 
 TEST_P(Finalizers, DestructorsRunAsFinalizers) {

@@ -209,6 +209,7 @@ void ConcurrentCollector::when_idle(FunctionRef<void()> body) {
 void ConcurrentCollector::forget_threads() {
   turn_.forget_others(true);
   history_turn_.forget_others(false);
+  history_.wish.reset();  // No driver would take it up.
   stalled_threads_.store(0);
   driver_.forget_thread();
 }

@@ -30,11 +30,8 @@ class Admission::Delay {
     admission_.events_.on_stall({start_, end - start_, bytes_, page_kind});
   }
 
-  /// Says whether any ran.
-  bool wait_for_finalizers() {
-    const FinalizerRunner::Wait wait = admission_.finalizers_.wait_for_thread();
-    if (wait != FinalizerRunner::Wait::none) own_end_ = Clock::now();
-    return wait == FinalizerRunner::Wait::some_ran;
+  void wait_for_finalizers() {
+    if (admission_.finalizers_.wait_for_thread()) own_end_ = Clock::now();
   }
 
  private:
@@ -73,8 +70,8 @@ bool Admission::make_room(Shortage& shortage) {
     static_cast<void>(take_step());
     if (may_retry) return true;
   }
-  shortage = {request};
-  return delay.wait_for_finalizers();
+  delay.wait_for_finalizers();
+  return finalizers_.run_count() != shortage.finalized_at_last_try && shortage.ladder.restart();
 }
 
 bool Admission::take_step() {
@@ -93,6 +90,7 @@ bool Admission::climb(Shortage& shortage) {
   for (; const std::optional<Rung> rung = shortage.ladder.next(was_robbed); was_robbed = false) {
     allowance_.withhold();
     shortage.taken_at_last_try = spaces_.taken_bytes();
+    shortage.finalized_at_last_try = finalizers_.run_count();
     const auto is_met = [&] {
       return rung != Rung::thorough && !room_misleads && has_room_for(request);
     };

@@ -88,7 +88,8 @@ void HeapBudget::after_young(const YoungOutcome& outcome, const Moment& now) {
 void HeapBudget::compare_with_full(const YoungOutcome& outcome) {
   if (terms_.old_style == OldStyle::alone || terms_.nursery_bytes || kept_bytes_ == 0) return;
   const double gain = share(outcome.freed_bytes, saturating_subtract(capacity(), kept_bytes_));
-  const bool has_lost = outcome.cost.count() > 2 * old_price_seconds(0) * gain;
+  // A full one traces the same survivors, so it can win only by freeing much more.
+  const bool has_lost = gain < 0.5 && outcome.cost.count() > 2 * old_price_seconds(0) * gain;
   young_skipped_last_ = has_lost ? std::min(2 * young_skipped_last_ + 1, most_young_skipped) : 0;
   young_to_skip_ = young_skipped_last_;
 }
@@ -170,9 +171,10 @@ std::size_t HeapBudget::growth(const Moment& now) const {
   return saturating_subtract(now.old_bytes, kept_bytes_);
 }
 
-// What a young collection that began now would leave.
+// What a young collection that began now would leave. Young survivors count only where measuring
+// them could gain room.
 std::size_t HeapBudget::used_after_young(const Moment& now) const {
-  if (terms_.old_style == OldStyle::alone) return now.old_bytes;
+  if (terms_.old_style == OldStyle::alone || capacity() == terms_.max_bytes) return now.old_bytes;
   const std::size_t nursery = now.allocated_bytes - last_young_.allocated_bytes;
   const std::size_t freed = scale(nursery, 1.0 - retained_share_.mean());
   return std::max(now.old_bytes, saturating_subtract(now.used_bytes, freed));
