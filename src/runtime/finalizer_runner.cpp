@@ -50,7 +50,8 @@ void FinalizerRunner::note_collection() {
 }
 
 bool FinalizerRunner::is_behind_by(std::size_t bytes) const {
-  return finalizers_.due_bytes() > bytes && stuck_at_.load() != run_count_.load();
+  return thread_.is_started() && finalizers_.due_bytes() > bytes &&
+         stuck_at_.load() != run_count_.load();
 }
 
 bool FinalizerRunner::wait_for_thread() {

@@ -77,7 +77,7 @@ TEST_P(Sizing, NamesThatAreInternedAndDropped) {
 struct SlowToDestroy {
   std::array<char, 1000> state{};
   ~SlowToDestroy() {
-    for (int step = 0; step < 1000; ++step) keep_alive(this);
+    for (int step = 0; step < 4000; ++step) keep_alive(this);
   }
 };
 

@@ -12,7 +12,7 @@ constexpr double lasting_survival = 0.5;
 
 // Once this share has survived two collections so many times in a row, new objects are promoted by
 // their first.
-constexpr double total_survival = 0.9;
+constexpr double total_survival = 0.65;
 constexpr unsigned convincing_streak = 4;
 
 constexpr double sparse_density = 0.5;

@@ -55,7 +55,9 @@ bool Admission::make_room(Shortage& shortage) {
   Request& request = shortage.request;
   request.is_entitled = true;
   // Threads queue behind one that waits, or they would take whatever is freed for it.
-  if (request.hit_allowance && line_.queue_length() == 0 && take_step()) return true;
+  const bool must_wait =
+      line_.queue_length() != 0 || finalizers_.is_behind_by(allowance_.capacity() / 3);
+  if (request.hit_allowance && !must_wait && take_step()) return true;
 
   Delay delay{*this, request.bytes};
   // What waits for a finalizer cannot be freed. Not in line, for a finalizer may allocate.

@@ -99,7 +99,7 @@ void HeapBudget::compare_with_full(const YoungOutcome& outcome) {
 bool HeapBudget::full_is_cheaper() const {
   const std::size_t room = saturating_subtract(capacity(), kept_bytes_);
   return young_to_skip_ != 0 &&
-         old_price_seconds(seems_to_grow_ ? 2 * room : room) <= terms_.longest_pause.count();
+         old_price_seconds(seems_to_grow_ ? 2 * room : room / 2) <= terms_.longest_pause.count();
 }
 
 void HeapBudget::after_old(const OldOutcome& outcome, const Moment& now) {
