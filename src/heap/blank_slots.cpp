@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "platform/page_map.hpp"
-
 namespace tenure::gc {
 
 void BlankSlots::watch(const Page& page, Range slots) {
   const Range granules{round_up(slots.begin, granule_bytes), round_down(slots.end, granule_bytes)};
   if (granules.begin >= granules.end) return;
+  const ProcessLife life = ProcessLife::current();
   const std::scoped_lock lock{mutex_};
-  if (if_memory_allows([&] { arrays_.push_back({&page, granules}); })) set_states(granules, blank);
+  if (if_memory_allows([&] { arrays_.push_back({&page, granules, life}); }))
+    set_states(granules, blank);
 }
 
 void BlankSlots::forget(const Page& page) {
@@ -29,7 +29,7 @@ void BlankSlots::look(FunctionRef<void(Address)> visit_due) {
     while (!watched.empty() && !is_watched(watched.end - 1)) watched.end -= granule_bytes;
     // A young array is scanned anyway, if it is alive.
     const std::uint8_t once_touched = array.page->is_young() ? ordinary : touched;
-    for_each_touched(watched, granule_bytes, [&](Address granule) {
+    for_each_touched(watched, granule_bytes, array.since, [&](Address granule) {
       if (is_blank(granule)) store_relaxed(states_[granule], once_touched);
     });
     for (Address at = watched.begin; at < watched.end; at += granule_bytes) {

@@ -8,6 +8,7 @@
 #include "heap/page.hpp"
 #include "heap/side_table.hpp"
 #include "heap/slot.hpp"
+#include "platform/page_map.hpp"
 
 namespace tenure::gc {
 
@@ -58,6 +59,7 @@ class BlankSlots {
   struct Array {
     const Page* page;
     Range watched;  // No granule outside it is.
+    ProcessLife since;
   };
 
   void set_states(Range granules, std::uint8_t state);

@@ -10,6 +10,9 @@
 #include <cstdint>
 #include <span>
 
+#include "base/list.hpp"
+#include "base/text.hpp"
+#include "platform/files.hpp"
 #include "platform/virtual_memory.hpp"
 
 namespace tenure::gc {
@@ -20,7 +23,9 @@ constexpr std::uint64_t present_or_swapped = std::uint64_t{0b11} << 62;
 // The calls are made directly, since the C library's are cancellation points.
 class PageMap {
  public:
-  PageMap() {
+  explicit PageMap(ProcessLife since) {
+    const ProcessLife now = ProcessLife::current();
+    if (now.id == since.id && now.start_ticks != since.start_ticks) return;
     // An emulator may answer for other addresses than ours, and so miss this very stack.
     std::array<std::uint64_t, 1> own{};
     is_trusted_ = read(address_of(own.data()), own) && (own[0] & present_or_swapped) != 0;
@@ -49,8 +54,20 @@ class PageMap {
 
 }  // namespace
 
-void for_each_touched(Range range, std::size_t unit, FunctionRef<void(Address)> visit) {
-  const PageMap page_map;
+ProcessLife ProcessLife::current() {
+  ProcessLife life{getpid()};
+  if_memory_allows([&] {
+    // Field 22 of proc_pid_stat(5). The second is a name in brackets, which may hold anything.
+    const std::string text = read_small_file("/proc/self/stat");
+    const auto after_name = split(std::string_view{text}.substr(text.rfind(')') + 1), " ");
+    if (after_name.size() > 19) life.start_ticks = to_unsigned(after_name[19]).value_or(0);
+  });
+  return life;
+}
+
+void for_each_touched(Range range, std::size_t unit, ProcessLife since,
+                      FunctionRef<void(Address)> visit) {
+  const PageMap page_map{since};
   const std::size_t page_bytes = system_page_bytes();
   std::array<std::uint64_t, 512> entries{};
   Address next = range.begin;  // The first unit that has not been visited.

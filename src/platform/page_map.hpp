@@ -1,15 +1,28 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
+#include <cstdint>
 
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
 
 namespace tenure::gc {
 
+/// Tells a process from its restored checkpoint, which keeps the id but not the start time.
+struct ProcessLife {
+  pid_t id = 0;
+  std::uint64_t start_ticks = 0;  ///< 0 if it cannot be read.
+
+  [[nodiscard]] static ProcessLife current();
+};
+
 /// Visits, in order, the start of every `unit` of private, anonymous memory that may have been read
 /// or written since it was mapped or released. Where the kernel will not say, that is all of them.
-/// The range is aligned to `unit`, a power of two. It is no cancellation point.
-void for_each_touched(Range range, std::size_t unit, FunctionRef<void(Address)> visit);
+/// So it is once the process has been restored `since`, as a lazy restore leaves written pages
+/// absent. The range is aligned to `unit`, a power of two. It is no cancellation point.
+void for_each_touched(Range range, std::size_t unit, ProcessLife since,
+                      FunctionRef<void(Address)> visit);
 
 }  // namespace tenure::gc
