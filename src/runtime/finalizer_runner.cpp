@@ -40,9 +40,13 @@ std::size_t FinalizerRunner::run_due() {
 
 void FinalizerRunner::serve() {
   if (finalizers_.due_count() == 0) return;
+  is_serving_.store(true);
   if (!if_memory_allows([&] { while_attached_([&] { run_due(); }); })) {
     warn("the finalizer thread has no memory to attach with; it will try again");
   }
+  leavings_.fetch_add(1);
+  is_serving_.store(false);
+  has_run_.notify();
 }
 
 void FinalizerRunner::note_collection() {
@@ -58,9 +62,10 @@ bool FinalizerRunner::wait_for_thread() {
   const std::uint64_t first = run_count_.load();
   // Only for those due now, since other threads may keep the queue full.
   const std::uint64_t last = finalizers_.ever_due();
-  if (first >= last || !thread_.is_started() || thread_.is_stopping() || is_finalizing)
-    return false;
-  const auto is_done = [&] { return run_count_.load() >= last; };
+  const auto is_done = [&] {
+    return run_count_.load() >= last && (!is_serving_.load() || finalizers_.ever_due() != last);
+  };
+  if (is_done() || !thread_.is_started() || thread_.is_stopping() || is_finalizing) return false;
   for (std::uint64_t seen = first; !has_run_.wait_until(is_done, finalizer_patience);) {
     if (std::exchange(seen, run_count_.load()) != run_count_.load()) continue;
     stuck_at_.store(seen);
@@ -72,6 +77,7 @@ bool FinalizerRunner::wait_for_thread() {
 void FinalizerRunner::forget_threads() {
   // Those that other threads were running will never end.
   run_count_.store(finalizers_.ever_due() - finalizers_.due_count());
+  is_serving_.store(false);
   if (!thread_.is_started()) return;
   thread_.forget_thread();
   thread_.wake();

@@ -28,8 +28,9 @@ class FinalizerRunner {
   /// Waits for those that are due or running now, for as long as the thread makes progress. Says
   /// whether there were any.
   [[nodiscard]] bool wait_for_thread();
-  /// How many have run to their end.
-  [[nodiscard]] std::uint64_t run_count() const { return run_count_.load(); }
+  /// Rises whenever objects are let go of: as a finalizer ends, and as the thread leaves the heap.
+  /// Until then, its stack may still show the last one.
+  [[nodiscard]] std::uint64_t releases() const { return run_count_.load() + leavings_.load(); }
 
   void stop_thread() { thread_.stop(); }
   /// In the child of a fork.
@@ -41,6 +42,8 @@ class FinalizerRunner {
   Finalizers& finalizers_;
   std::function<void(FunctionRef<void()>)> while_attached_;
   std::atomic<std::uint64_t> run_count_{0};
+  std::atomic<std::uint64_t> leavings_{0};
+  std::atomic<bool> is_serving_{false};
   std::atomic<std::uint64_t> stuck_at_{UINT64_MAX};  // The count at which a wait was in vain.
   Signal has_run_;
   Service thread_;

@@ -73,7 +73,7 @@ bool Admission::make_room(Shortage& shortage) {
     if (may_retry) return true;
   }
   delay.wait_for_finalizers();
-  return finalizers_.run_count() != shortage.finalized_at_last_try && shortage.ladder.restart();
+  return finalizers_.releases() != shortage.releases_at_last_try && shortage.ladder.restart();
 }
 
 bool Admission::take_step() {
@@ -92,7 +92,7 @@ bool Admission::climb(Shortage& shortage) {
   for (; const std::optional<Rung> rung = shortage.ladder.next(was_robbed); was_robbed = false) {
     allowance_.withhold();
     shortage.taken_at_last_try = spaces_.taken_bytes();
-    shortage.finalized_at_last_try = finalizers_.run_count();
+    shortage.releases_at_last_try = finalizers_.releases();
     const auto is_met = [&] {
       return rung != Rung::thorough && !room_misleads && has_room_for(request);
     };
