@@ -183,6 +183,7 @@ void Spaces::open(Page& page) {
 }
 
 List<Page*> Spaces::close_all() {
+  closings_.fetch_add(1);
   List<Page*> old_pages;
   const auto close = [&](Lane& lane) {
     if (lane.page != nullptr && !(lane.gap.empty() && lane.unsearched.empty())) {

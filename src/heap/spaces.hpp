@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -50,6 +51,8 @@ class Spaces {
   /// Stops all allocation in existing pages. Returns the old ones that still had gaps. The world
   /// must be stopped.
   [[nodiscard]] List<Page*> close_all();
+  /// How often that has happened.
+  [[nodiscard]] std::uint64_t closings() const { return closings_.load(); }
   /// An estimate of the gaps in open pages that no thread has begun to fill, but for what is
   /// vacant.
   [[nodiscard]] std::size_t gap_bytes(Generation generation) const {
@@ -97,6 +100,7 @@ class Spaces {
   PageHeap& heap_;
   std::vector<NodeLanes> nodes_;
   std::array<std::atomic<std::size_t>, 2> gap_bytes_{};
+  std::atomic<std::uint64_t> closings_{0};
   std::atomic<std::size_t> headroom_{0};
   std::atomic<std::size_t> taken_{0};
   std::atomic<std::size_t> allowed_up_to_{0};

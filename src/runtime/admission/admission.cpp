@@ -69,7 +69,8 @@ bool Admission::make_room(Shortage& shortage) {
     const bool may_retry = climb(shortage);
     // Running out of allowance is routine, and says nothing of the memory that the request needs.
     if (may_retry && request.hit_allowance) shortage = {request};
-    static_cast<void>(take_step());
+    // Not paced: a cycle that began now would close the gaps before the request is tried again.
+    static_cast<void>(allowance_.take_step());
     if (may_retry) return true;
   }
   delay.wait_for_finalizers();
@@ -85,7 +86,9 @@ bool Admission::take_step() {
 bool Admission::climb(Shortage& shortage) {
   const Request& request = shortage.request;
   const bool has_retried = shortage.taken_at_last_try.has_value();
-  bool was_robbed = has_retried && shortage.taken_at_last_try != spaces_.taken_bytes();
+  // Other threads may have taken what was freed, or a collection may have closed it for now.
+  bool was_robbed = has_retried && (shortage.taken_at_last_try != spaces_.taken_bytes() ||
+                                    shortage.closings_after_last_try != spaces_.closings());
   // Free memory is no use if a large object has already found no addresses in it.
   const bool room_misleads = has_retried && !was_robbed && has_room_for(request);
 
@@ -97,8 +100,10 @@ bool Admission::climb(Shortage& shortage) {
       return rung != Rung::thorough && !room_misleads && has_room_for(request);
     };
     const Rung reached = reclaim(*rung, {cause::allocation_failure, is_met});
+    shortage.closings_after_last_try = spaces_.closings();
     shortage.ladder.note_reached(reached);
-    if (reached != Rung::young && allowance_.is_exhausted(request)) continue;
+    // With so little left by the last old collection, lesser ones could go on for ever.
+    if (allowance_.is_exhausted(request)) continue;
     if (reached == Rung::thorough || !allowance_.is_cramped()) return true;
   }
   return false;

@@ -22,6 +22,7 @@ struct Shortage {
   Ladder ladder{};
   /// What threads had taken from the heap when a collector was last asked. None before that.
   std::optional<std::size_t> taken_at_last_try{};
+  std::uint64_t closings_after_last_try = 0;
   std::uint64_t releases_at_last_try = 0;  ///< By finalizers.
 };
 
