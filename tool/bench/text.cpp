@@ -8,7 +8,7 @@
 
 namespace tenure::tool {
 namespace {
-namespace text {
+namespace documents {
 
 constexpr std::uint32_t documents = 96;
 
@@ -59,15 +59,15 @@ Text* write_paragraph(Random& random) {
   return sum;
 }
 
-}  // namespace text
+}  // namespace documents
 }  // namespace
 
 Outcome run_text(Heap& /*heap*/, std::uint32_t scale, Progress& progress) {
   Random random;
   std::int64_t sum = 0;
-  for (std::uint32_t i = 0; i < text::documents; ++i) {
-    progress.show(static_cast<double>(i) / text::documents);
-    sum += text::write_and_read(random, (i % 16 == 4 ? 150'000 : 8'000) * scale);
+  for (std::uint32_t i = 0; i < documents::documents; ++i) {
+    progress.show(static_cast<double>(i) / documents::documents);
+    sum += documents::write_and_read(random, (i % 16 == 4 ? 150'000 : 8'000) * scale);
   }
   return {{"checksum", sum}};
 }
