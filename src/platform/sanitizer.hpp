@@ -11,6 +11,7 @@ extern "C" {
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t bytes);
 [[gnu::weak]] void* __asan_get_current_fake_stack();
 [[gnu::weak]] void* __asan_addr_is_in_fake_stack(void* stack, void* at, void** begin, void** end);
+[[gnu::weak]] void __lsan_ignore_object(const void* object);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -25,6 +26,11 @@ inline void forbid(Range range) {
 
 inline void allow(Range range) {
   if (present()) __asan_unpoison_memory_region(pointer_at(range.begin), range.size());
+}
+
+/// For memory from malloc to which only a mapping points, where the leak check does not look.
+inline void take_as_reachable(const void* object) {
+  if (__lsan_ignore_object != nullptr) __lsan_ignore_object(object);
 }
 
 /// Where this thread's locals live when use-after-return detection moves them off its stack.

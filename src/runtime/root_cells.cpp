@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "platform/sanitizer.hpp"
 #include "platform/virtual_memory.hpp"
 
 namespace tenure::gc {
@@ -223,7 +224,7 @@ void RootCells::orphan() {
   std::unique_lock lock{mutex_};
   is_orphan_ = true;
   for_each_block([](Block& block) { block.cells.fill({}); });
-  if (in_use_ != 0) return;
+  if (in_use_ != 0) return sanitizer::take_as_reachable(this);
   lock.unlock();
   delete this;
 }

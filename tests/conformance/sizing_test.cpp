@@ -45,8 +45,10 @@ struct QueueLink {
 
 // Each dead link that has been promoted keeps all the later ones alive through a young collection.
 TEST_P(Sizing, AQueueWhoseDeadLinksPointAtTheLiveOnes) {
-  // A stale word on a stack would keep the whole queue, so each batch is a visit of its own.
-  Root<QueueLink> last = make<QueueLink>();
+  // A stale word on a stack would keep the whole queue, so this one never sees the first link,
+  // and each batch is a visit of its own.
+  Root<QueueLink> last;
+  run_on_threads(heap_, 1, [&](std::size_t) { last = make<QueueLink>(); });
   tenure_detach(heap_.handle());
   const auto extend = [&](std::size_t) {
     const Attach guard{heap_};
