@@ -29,15 +29,17 @@ TEST_P(StubbornSystem, MemoryThatWasNotTakenBackStaysCommittedAndIsZeroedForNewO
   }
 }
 
-// The array is cut into more tasks than the pool starts with room for.
+// The array is cut into more tasks than the pool starts with room for. A second worker could
+// take them as fast as they come, and then the pool would not have to grow.
 TEST_P(StubbornSystem, ATraceFinishesThoughItsPoolCannotGrow) {
   constexpr std::size_t length = 20 * mib;
-  Heap heap{options("--max-heap=256m")};
+  Heap heap{options("--max-heap=256m --parallel-workers=1 --concurrent-workers=1")};
   const Root<Array<Ref<Node>>> array = make_array<Ref<Node>>(length);
   for (std::size_t index = 0; index < length; index += 4 * mib) {
     Node* node = make<Node>(nullptr, static_cast<long>(index));
     (*array)[index] = node;
   }
+  heap.finish_collection();
   const Refusal refusal{Resource::commit, 0, LONG_MAX};
   heap.collect();
   EXPECT_TRUE(refusal.has_happened());
