@@ -186,7 +186,7 @@ std::size_t old_bytes_when_due(HeapBudget::OldStyle style, Seconds marking) {
 }
 
 TEST(HeapBudget, AConcurrentCollectionIsDueWhileThereIsRoomToFinishIt) {
-  EXPECT_NEAR(old_bytes_when_due(paused, 0ms), 7 * GiB / 8, 8 * MiB);
+  EXPECT_NEAR(old_bytes_when_due(paused, 0ms), 896 * MiB, 8 * MiB);
   // The marking of about 300 MiB takes 0.6 s, in which 240 MiB are promoted.
   EXPECT_LT(old_bytes_when_due(beside_young, 200ms), 7 * GiB / 8 - 240 * MiB);
   EXPECT_GT(old_bytes_when_due(beside_young, 1ms), 3 * GiB / 4);
