@@ -43,8 +43,9 @@ HeapBudget::Moment Allowance::now() const {
   return {Clock::now() - created_, spaces_.taken_bytes(), heap_.used_bytes(), heap_.old_bytes()};
 }
 
+// Opening a page for its gaps takes its vacant memory too, so gaps are no room past the capacity.
 std::size_t Allowance::room() const {
-  return saturating_subtract(capacity(), heap_.used_bytes()) + spaces_.gap_bytes(Generation::young);
+  return saturating_subtract(capacity() + spaces_.gap_bytes(Generation::young), heap_.used_bytes());
 }
 
 // Copies free more than they take, so they may overdraw the capacity a little. They fill whole
