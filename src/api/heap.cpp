@@ -95,6 +95,7 @@ void tenure_heap_destroy(tenure_heap* heap) {
   const CancellationDeferred deferred;
   heap->shut_down();
   delete heap;
+  reserve::release_spares();
 }
 
 tenure_heap* tenure_current_heap() { return static_cast<tenure_heap*>(current_runtime()); }

@@ -14,18 +14,19 @@ using namespace tenure;
 using namespace tenure::gc;
 
 std::vector<CensusRow> detail::census(tenure_heap* heap) {
-  std::vector<CensusRow> rows;
+  List<CensusRow> rows;
   heap->inspect([&](const WorldStopped& stopped) { rows = take_census(heap->view(), stopped); });
-  return rows;
+  std::ranges::stable_sort(rows, std::greater{}, &CensusRow::bytes);  // It calls malloc.
+  return {rows.begin(), rows.end()};
 }
 
 std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {
-  std::vector<PathStep> path;
+  List<PathStep> path;
   heap->inspect([&](const WorldStopped& stopped) {
     path = find_path(heap->view(), stopped, Object::with_payload(object));
   });
   tenure_keep_alive(object);
-  return path;
+  return {path.begin(), path.end()};
 }
 
 void tenure_get_statistics(const tenure_heap* heap, tenure_statistics* statistics,
@@ -58,8 +59,8 @@ tenure_status tenure_path_to(tenure_heap* heap, const void* object,
 
 tenure_status tenure_verify(tenure_heap* heap) {
   return guarded([&] {
-    std::optional<std::string> fault;
+    std::optional<Text> fault;
     heap->inspect([&](const WorldStopped& stopped) { fault = find_fault(heap->view(), stopped); });
-    if (fault) throw Failure{TENURE_INVALID_ARGUMENT, *fault};
+    if (fault) throw Failure{TENURE_INVALID_ARGUMENT, fault->c_str()};
   });
 }

@@ -1,23 +1,44 @@
-// Containers for a collection, which cannot stop halfway when malloc fails.
+// Containers for a collection, which can neither call malloc nor stop halfway.
+//
+// Invariant no-malloc-in-pause: a thread may be stopped while it holds a lock of malloc, of stdio
+// or of the loader. So none of those is called, and no thread is created, from the request to stop
+// until the world resumes, or under a lock that a pause takes.
 #pragma once
 
 #include <cstddef>
 #include <deque>
+#include <mutex>
 #include <new>
+#include <string>
 #include <vector>
 
 namespace tenure {
 
-/// Memory from malloc, or failing that from a fixed reserve that the whole process shares.
+/// Memory that the library maps for itself, or failing that takes from a fixed reserve. The whole
+/// process shares both.
 namespace reserve {
 
 /// Throws std::bad_alloc only if the reserve has run out too.
 [[nodiscard]] void* allocate(std::size_t bytes);
 void deallocate(void* start, std::size_t bytes) noexcept;
 
-/// Throws std::bad_alloc if much of it is in use. For callers that can fail, and so must leave it
-/// to those that cannot.
+/// False if much of the reserve is in use. Callers that can do without must then leave it to those
+/// that cannot.
+[[nodiscard]] bool is_ample();
+/// Throws std::bad_alloc unless it is.
 void require_ample();
+
+/// Gives back the free memory that is kept for the next collection.
+void release_spares();
+
+/// Held across a fork. No other lock is taken under it.
+[[nodiscard]] std::mutex& mutex();
+
+/// A base for classes whose objects a pause may make or destroy.
+struct Allocated {
+  [[nodiscard]] static void* operator new(std::size_t bytes) { return allocate(bytes); }
+  static void operator delete(void* start, std::size_t bytes) { deallocate(start, bytes); }
+};
 
 template <class T>
 struct Allocator {
@@ -28,6 +49,7 @@ struct Allocator {
   Allocator(Allocator<Other> /*other*/) {}
 
   [[nodiscard]] T* allocate(std::size_t count) {
+    static_assert(alignof(T) <= 64);
     return static_cast<T*>(reserve::allocate(count * sizeof(T)));
   }
   void deallocate(T* items, std::size_t count) { reserve::deallocate(items, count * sizeof(T)); }
@@ -42,7 +64,10 @@ using List = std::vector<T, reserve::Allocator<T>>;
 template <class T>
 using Deque = std::deque<T, reserve::Allocator<T>>;
 
-/// For a step that a collection can do without. Says whether it was done.
+using Text = std::basic_string<char, std::char_traits<char>, reserve::Allocator<char>>;
+
+/// For a step that a collection can do without. Says whether it was done. Throwing calls malloc, so
+/// in a pause, ask reserve::is_ample() first.
 template <class Step>
 bool if_memory_allows(Step step) {
   try {

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
+
+#include "base/list.hpp"
 
 namespace tenure::gc {
 
@@ -44,7 +45,7 @@ class PackedList {
   static constexpr std::uint64_t more = 0x80;
   static constexpr std::size_t longest_bytes = 10;
 
-  std::vector<std::uint8_t> bytes_;
+  List<std::uint8_t> bytes_;
   std::uint64_t last_ = 0;
   std::size_t size_ = 0;
 };

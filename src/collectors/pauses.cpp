@@ -41,6 +41,13 @@ unsigned Pauses::workers_for(std::size_t objects) const {
       std::clamp<std::size_t>(objects / objects_per_worker, 1, plan_.parallel_workers));
 }
 
+unsigned Pauses::young_workers(bool is_mixed) const {
+  const std::size_t young_bytes = saturating_subtract(heap_.used_bytes(), heap_.old_bytes());
+  return workers_for(is_mixed ? SIZE_MAX : std::min(last_young_objects_, young_bytes / 64));
+}
+
+unsigned Pauses::full_workers() const { return workers_for(heap_.used_bytes() / 256); }
+
 // Returns the old pages whose gaps were in use.
 List<Page*> Pauses::stop_allocation(const WorldStopped& stopped) {
   stopped.flush_logs();
@@ -106,11 +113,9 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   if (promotes_all) {
     for (Condemned& page : condemned) page.destination = old_age;
   }
-  const std::size_t young_bytes = heap_.used_bytes() - heap_.old_bytes();
   std::size_t used_without_old_garbage = heap_.used_bytes();
   for (const Page* page : job.old_pages) used_without_old_garbage -= page->garbage_bytes();
-  const unsigned workers = workers_for(
-      job.old_pages.empty() ? std::min(last_young_objects_, young_bytes / 64) : SIZE_MAX);
+  const unsigned workers = young_workers(!job.old_pages.empty());
   RootScan roots{roots_, stopped};
   const List<Object> held = roots.held();
   const Evacuator::Outcome outcome =
@@ -145,8 +150,7 @@ void Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_tho
   evacuator_.drop_targets();
   {
     RootScan roots{roots_, stopped};
-    cycle.event().work =
-        compactor_.collect(roots, workers_for(heap_.used_bytes() / 256), is_thorough);
+    cycle.event().work = compactor_.collect(roots, full_workers(), is_thorough);
   }
   cycle.event().tenuring_threshold = tenuring_.threshold();
   bytes_to_copy_ = stranded_bytes_ = 0;

@@ -40,6 +40,10 @@ class Pauses {
   /// `collector` is the one that runs these.
   Pauses(const CollectorParts& parts, Collector& collector);
 
+  // Before a pause, which cannot start the workers that it needs.
+  void prepare_young(bool is_mixed) { workers_.start(young_workers(is_mixed)); }
+  void prepare_full() { workers_.start(full_workers()); }
+
   YoungOutcome collect_young(const WorldStopped& stopped, Cycle& cycle, const YoungJob& job);
   void collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_thorough);
 
@@ -60,6 +64,8 @@ class Pauses {
   [[nodiscard]] Snapshot begin_marking(RootScan& roots, std::span<const Object> held,
                                        unsigned workers);
   [[nodiscard]] unsigned workers_for(std::size_t objects) const;
+  [[nodiscard]] unsigned young_workers(bool is_mixed) const;
+  [[nodiscard]] unsigned full_workers() const;
   void survey_young_pages();
 
   const Plan& plan_;

@@ -329,6 +329,7 @@ void PageHeap::uncommit_down_to(std::size_t bytes) {
   young_pages_.shrink();
   old_pages_.shrink();
   lock.unlock();
+  reserve::release_spares();
   release_free_malloc_memory();
 }
 

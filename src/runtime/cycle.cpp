@@ -13,7 +13,7 @@ void run_to_the_end(FunctionRef<void()> phase) {
   try {
     phase();
   } catch (const std::bad_alloc&) {
-    fail("malloc has failed during a collection, and the reserve for that has run out");
+    fail("the system has refused memory to a collection, and the reserve for that has run out");
   }
 }
 
@@ -47,6 +47,7 @@ void Cycle::pause(std::string_view phase, FunctionRef<void(const WorldStopped&)>
                   std::optional<Instant> waiting_since) {
   PauseTimes times;
   measure_cpu([&] {
+    journal_.workers.start_missed();
     const WorldStopped stopped{journal_.world, times};
     run_to_the_end([&] { body(stopped); });
     event_.after = usage();

@@ -15,7 +15,7 @@ namespace tenure::gc {
 /// What a heap's collections are timed, measured and numbered with. They take turns to use it.
 struct Journal {
   World& world;
-  const Workers& workers;
+  Workers& workers;
   const PageHeap& heap;
   const Allowance& allowance;
   std::function<void(CollectionEvent&)> announce;

@@ -64,7 +64,7 @@ struct alignas(block_bytes) RootCells::Block {
   }
 };
 
-struct RootCells::Group {
+struct RootCells::Group : reserve::Allocated {
   explicit Group(RootCells& cells) : owner{cells} {}
 
   [[nodiscard]] Block& block(std::size_t index) const {

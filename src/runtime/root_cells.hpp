@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "base/list.hpp"
 #include "heap/slot.hpp"
@@ -57,7 +56,7 @@ class RootCells {
   void for_each_block(Visit visit) const;
 
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<Group>> groups_;
+  List<std::unique_ptr<Group>> groups_;
   Group* first_with_room_ = nullptr;
   std::size_t idle_blocks_ = 0;  // Empty, and still in memory.
   std::size_t in_use_ = 0;

@@ -5,7 +5,6 @@
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
-#include <vector>
 
 #include <tenure/c/roots.h>
 
@@ -68,10 +67,14 @@ class Roots {
   unsigned scanning_workers_;
   RootCells::Owner cells_ = RootCells::create();
   std::mutex mutex_;
-  std::vector<Range> ranges_;
-  std::vector<Callback> callbacks_;
-  std::unordered_set<const CallStack*> fibers_;
-  std::unordered_map<Address, std::size_t> pin_counts_;
+  List<Range> ranges_;
+  List<Callback> callbacks_;
+  std::unordered_set<const CallStack*, std::hash<const CallStack*>, std::equal_to<>,
+                     reserve::Allocator<const CallStack*>>
+      fibers_;
+  std::unordered_map<Address, std::size_t, std::hash<Address>, std::equal_to<>,
+                     reserve::Allocator<std::pair<const Address, std::size_t>>>
+      pin_counts_;
   std::size_t expected_candidates_ = 0;
 };
 

@@ -36,7 +36,7 @@ Runtime::Runtime(const Plan& plan, Topology topology, double address_factor)
       heap_{reservation_bytes(plan, topology, address_factor), topology, plan.checks.poison},
       race_delay_{plan.checks.delay_every},
       world_{plan.safepoint_warning},
-      workers_{std::max(plan.parallel_workers, plan.concurrent_workers)},
+      workers_{std::max(plan.parallel_workers, plan.concurrent_workers), world_},
       journal_{world_, workers_, heap_, allowance_,
                [this](CollectionEvent& event) { announce(event); }},
       finalizer_runner_{finalizers_,

@@ -10,13 +10,21 @@ Workers::~Workers() {
   threads_.clear();
 }
 
+void Workers::start(unsigned count) {
+  while (threads_.size() + 1 < std::min(count, limit_)) {
+    if (threads_.emplace_back(cpus_).start("tenure-worker", [this] { serve(); })) continue;
+    threads_.pop_back();  // The job only takes longer.
+    return;
+  }
+}
+
 void Workers::run(unsigned count, Job job) {
   count = std::min(count, limit_);
   if (count <= 1) return job(0);
-  while (threads_.size() + 1 < count) {
-    if (threads_.emplace_back(cpus_).start("tenure-worker", [this] { serve(); })) continue;
-    threads_.pop_back();  // The job only takes longer.
-    break;
+  if (world_.stop_is_requested()) {
+    missed_ = std::max(missed_, count);
+  } else {
+    start(count);
   }
   job_ = &job;
   seats_.store({static_cast<std::uint16_t>(count - 1), 0});

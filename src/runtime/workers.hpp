@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <mutex>
 #include <span>
+#include <utility>
 
 #include "base/function_ref.hpp"
 #include "base/list.hpp"
 #include "platform/threads.hpp"
+#include "runtime/world.hpp"
 
 namespace tenure::gc {
 
@@ -15,18 +17,24 @@ namespace tenure::gc {
 using StopRequest = FunctionRef<bool()>;
 inline constexpr auto never_stop = [] { return false; };
 
-/// Threads that share a job with the one that calls run(). They start when first needed.
+/// Threads that share a job with the one that calls run(). They start when first needed, but
+/// never in a pause (no-malloc-in-pause). Only the thread whose turn it is to collect uses them.
 class Workers {
  public:
   using Job = FunctionRef<void(unsigned worker)>;
 
   /// `limit` counts the caller.
-  explicit Workers(unsigned limit) : limit_{limit} {}
+  Workers(unsigned limit, const World& world) : limit_{limit}, world_{world} {}
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
   [[nodiscard]] unsigned limit() const { return limit_; }
+
+  /// Before a pause: has threads ready for a job of `count`, as far as the system allows.
+  void start(unsigned count);
+  /// The same, for the largest job that an earlier pause had too few for.
+  void start_missed() { start(std::exchange(missed_, 0)); }
 
   /// Runs `job` here as worker 0, and on up to `count - 1` other threads. One that wakes after
   /// worker 0 has returned is not waited for, so worker 0 must be able to do the whole job.
@@ -54,6 +62,8 @@ class Workers {
   [[nodiscard]] unsigned take_seat();
 
   unsigned limit_;
+  const World& world_;
+  unsigned missed_ = 0;
   CpuSet cpus_ = CpuSet::of_this_process();
   Deque<Thread> threads_;
   const Job* job_ = nullptr;

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <mutex>
 #include <span>
-#include <vector>
 
+#include "base/list.hpp"
 #include "base/units.hpp"
 #include "heap/slot.hpp"
 #include "platform/threads.hpp"
@@ -51,7 +51,7 @@ class World {
 
   Duration warn_after_;
   std::mutex mutex_;  // Guards the list, and is held throughout a pause.
-  std::vector<Mutator*> mutators_;
+  List<Mutator*> mutators_;
   std::atomic<std::size_t> size_{0};
   BarrierState barrier_state_;
   std::atomic<bool> stop_requested_{false};

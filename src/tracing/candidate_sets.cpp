@@ -54,6 +54,7 @@ void CandidateSets::record(Slot slot, Object target) {
 }
 
 bool CandidateSets::grow(PackedList& slots) {
+  if (!reserve::is_ample()) return false;
   const std::size_t growth = std::max<std::size_t>(slots.capacity_bytes() / 2, 128);
   const auto bytes = static_cast<std::ptrdiff_t>(growth);
   const bool has_grown = budget_bytes_.fetch_sub(bytes) >= bytes && if_memory_allows([&] {

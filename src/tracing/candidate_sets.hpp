@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <mutex>
 #include <span>
 
@@ -17,7 +16,7 @@ namespace tenure::gc {
 ///
 /// Invariant candidate-sets: once every old page has been scanned, a slot on another old page that
 /// points into a candidate is in that candidate's set, in the remembered set, or in a thread's log.
-class CandidateSets {
+class CandidateSets : public reserve::Allocated {
  public:
   struct Candidate {
     Candidate(Page& chosen, std::size_t live_objects) : page{&chosen}, objects{live_objects} {}
@@ -64,7 +63,7 @@ class CandidateSets {
 
   PageHeap& heap_;
   SideTable<Granule, granule_bytes> granules_;
-  std::deque<Candidate> candidates_;
+  Deque<Candidate> candidates_;
   std::uint64_t round_ = 0;
   std::atomic<std::ptrdiff_t> budget_bytes_;
   std::atomic<std::ptrdiff_t> within_budget_;  // The later candidates have overflowed.

@@ -37,7 +37,7 @@ class EphemeronTable {
 
   void add(EphemeronObject ephemeron) {
     if (buckets_.empty()) grow();
-    if (size_ == buckets_.size()) if_memory_allows([&] { grow(); });
+    if (size_ == buckets_.size() && reserve::is_ample()) if_memory_allows([&] { grow(); });
     ephemeron.link() = std::exchange(bucket_of(key_of(ephemeron)), ephemeron);
     ++size_;
   }

@@ -1,7 +1,6 @@
 #include "tracing/heap_walk.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <unordered_map>
 
 #include "heap/ephemeron.hpp"
@@ -49,8 +48,11 @@ class Walk {
 
   HeapVisitor visitor_;
   HeapBitmap seen_;
-  std::deque<Object> queue_;
-  std::unordered_multimap<Address, Edge> waiting_;  // Values, by the keys that they wait for.
+  Deque<Object> queue_;
+  // Values, by the keys that they wait for.
+  std::unordered_multimap<Address, Edge, std::hash<Address>, std::equal_to<>,
+                          reserve::Allocator<std::pair<const Address, Edge>>>
+      waiting_;
 };
 
 const char* name_of(PreciseRoots::Kind kind) {
@@ -86,8 +88,8 @@ void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) 
   walk.finish();
 }
 
-std::vector<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped) {
-  std::vector<tenure_census_row> rows;
+List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped) {
+  List<tenure_census_row> rows;
   const auto count = [&](Object object, const Edge&) {
     const std::size_t index = object.header().type_index();
     if (index >= rows.size()) rows.resize(index + 1);
@@ -95,12 +97,11 @@ std::vector<tenure_census_row> take_census(HeapView view, const WorldStopped& st
   };
   walk_heap(view, stopped, {[&](const Edge& edge) { return locate(view, edge); }, count});
   std::erase_if(rows, [](const tenure_census_row& row) { return row.objects == 0; });
-  std::ranges::stable_sort(rows, std::greater{}, &tenure_census_row::bytes);
   return rows;
 }
 
-std::vector<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped, Object goal) {
-  std::deque<std::pair<Object, Edge>> arrivals;
+List<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped, Object goal) {
+  Deque<std::pair<Object, Edge>> arrivals;
   const auto read = [&](const Edge& edge) {
     return !arrivals.empty() && arrivals.back().first == goal ? Object{} : locate(view, edge);
   };
@@ -108,7 +109,7 @@ std::vector<tenure_path_step> find_path(HeapView view, const WorldStopped& stopp
             {read, [&](Object object, const Edge& edge) { arrivals.emplace_back(object, edge); }});
 
   // A holder arrives before what it holds, so one pass backwards finds the whole path.
-  std::vector<tenure_path_step> path;
+  List<tenure_path_step> path;
   for (; !arrivals.empty() && goal; arrivals.pop_back()) {
     const auto& [object, edge] = arrivals.back();
     if (object != goal) continue;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
 #include <tenure/c/inspection.h>
 
+#include "base/list.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/roots.hpp"
 
@@ -39,12 +39,11 @@ struct HeapVisitor {
 /// the collectors, so it can check them. Every page must be walkable. Throws std::bad_alloc.
 void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor);
 
-/// The most bytes first.
-[[nodiscard]] std::vector<tenure_census_row> take_census(HeapView view,
-                                                         const WorldStopped& stopped);
+/// In the order in which the types were defined.
+[[nodiscard]] List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped);
 
 /// Empty if the object is not reachable.
-[[nodiscard]] std::vector<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped,
-                                                      Object goal);
+[[nodiscard]] List<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped,
+                                               Object goal);
 
 }  // namespace tenure::gc

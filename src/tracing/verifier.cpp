@@ -3,11 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/report.hpp"
 
 namespace tenure::gc {
 namespace {
+
+// Invariant no-malloc-in-pause.
+template <class... Args>
+Text format_text(fmt::format_string<const Args&...> format, const Args&... args) {
+  Text text;
+  fmt::format_to(std::back_inserter(text), format, args...);
+  return text;
+}
 
 bool has_signature(StoredRef stored) {
   return (stored.bits() & colour::signature_mask) == colour::signature;
@@ -21,7 +30,7 @@ class Verifier {
         store_bad_{stopped.barrier_state().colours.store_bad()},
         marks_{marks} {}
 
-  [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
+  [[nodiscard]] const std::optional<Text>& fault() const { return fault_; }
 
   [[nodiscard]] Object check_edge(const Edge& edge) {
     if (fault_ || edge.stored.is_immediate()) return {};
@@ -78,9 +87,9 @@ class Verifier {
 
   Object report(const Edge& edge, const char* problem) {
     if (fault_) return {};
-    fault_ = edge.holder ? fmt::format("the slot at offset {} of {} {}", edge.offset,
+    fault_ = edge.holder ? format_text("the slot at offset {} of {} {}", edge.offset,
                                        edge.holder.type().name, problem)
-                         : fmt::format("a {} {}", edge.root_kind, problem);
+                         : format_text("a {} {}", edge.root_kind, problem);
     return {};
   }
 
@@ -88,12 +97,12 @@ class Verifier {
   PageHeap& heap_;
   std::uintptr_t store_bad_;
   Marks marks_;
-  std::optional<std::string> fault_;
+  std::optional<Text> fault_;
 };
 
 }  // namespace
 
-std::optional<std::string> find_fault(HeapView view, const WorldStopped& stopped, Marks marks) {
+std::optional<Text> find_fault(HeapView view, const WorldStopped& stopped, Marks marks) {
   stopped.flush_logs();
   stopped.retire_areas();
   Verifier verifier{view, stopped, marks};
@@ -106,8 +115,8 @@ std::optional<std::string> find_fault(HeapView view, const WorldStopped& stopped
 void Checkpoints::pass(const WorldStopped& stopped, const char* moment, Marks marks) const {
   if (!are_on_) return;
   const bool has_run = if_memory_allows([&] {
-    if (const std::optional<std::string> fault = find_fault(view_, stopped, marks)) {
-      fail(fmt::format("heap verification failed {}: {}", moment, *fault));
+    if (const std::optional<Text> fault = find_fault(view_, stopped, marks)) {
+      fail(format_text("heap verification failed {}: {}", moment, *fault));
     }
   });
   if (!has_run) warn("there is no memory to verify the heap with");

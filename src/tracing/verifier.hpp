@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "tracing/heap_walk.hpp"
 
@@ -15,8 +14,8 @@ enum class Marks {
 
 /// Describes the first broken rule among the reachable objects, if there is one. No relocation may
 /// be under way.
-[[nodiscard]] std::optional<std::string> find_fault(HeapView view, const WorldStopped& stopped,
-                                                    Marks marks = Marks::unsettled);
+[[nodiscard]] std::optional<Text> find_fault(HeapView view, const WorldStopped& stopped,
+                                             Marks marks = Marks::unsettled);
 
 /// The points in a collection at which `--verify` checks the heap.
 class Checkpoints {

@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <new>
 
+#include "faults/malloc_watch.hpp"
+
 namespace tenure::test {
 namespace {
 
@@ -62,6 +64,7 @@ int __wrap_madvise(void* at, std::size_t bytes, int advice) {
 
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),
                           void* argument) {
+  MallocWatch::note_call();
   if (refuses(Resource::thread)) return EAGAIN;
   return __real_pthread_create(thread, attributes, run, argument);
 }

@@ -25,6 +25,7 @@ Reclaimed GenerationalCollector::reclaim(Rung rung, const Need& need) {
 }
 
 void GenerationalCollector::collect_young(std::string_view why) {
+  pauses_.prepare_young(false);
   run({journal_, Scope::young, is_serial_ ? "DefNew" : "ParallelScavenge", why},
       [&](const WorldStopped& stopped, Cycle& cycle) {
         pauses_.checkpoints().pass(stopped, "before a young collection");
@@ -34,6 +35,7 @@ void GenerationalCollector::collect_young(std::string_view why) {
 }
 
 void GenerationalCollector::collect_full(std::string_view why, bool is_thorough) {
+  pauses_.prepare_full();
   run({journal_, Scope::full, is_serial_ ? "SerialOld" : "ParallelOld", why},
       [&](const WorldStopped& stopped, Cycle& cycle) {
         pauses_.collect_full(stopped, cycle, is_thorough);

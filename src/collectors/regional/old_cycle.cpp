@@ -117,7 +117,7 @@ void OldCycle::clean_up() {
   const auto choose = [&] {
     candidates_ = std::make_unique<CandidateSets>(heap_, sparse, capacity / 32 + MiB);
   };
-  if (!sparse.empty() && if_memory_allows(choose)) {
+  if (!sparse.empty() && reserve::is_ample() && if_memory_allows(choose)) {
     list_parts();
     outcome_.kept_bytes -= garbage_bytes;
   }

@@ -146,6 +146,7 @@ void RegionalCollector::collect_young(std::string_view why, bool starts_marking,
     grant_nursery();
     pauses_.checkpoints().pass(stopped, "after a young collection", marks);
   };
+  pauses_.prepare_young(candidates_ && !starts_marking);
   cycle.pause(starts_marking ? "Pause Young (Concurrent Start)"
               : candidates_  ? "Pause Young (Mixed)"
                              : "Pause Young",
@@ -204,6 +205,7 @@ void RegionalCollector::collect_full(std::string_view why, bool is_thorough) {
     taken_at_last_pause_ = parts_.spaces.taken_bytes();
     grant_nursery();
   };
+  pauses_.prepare_full();
   cycle.pause("Pause Full", collect, std::exchange(waiting_since_, {}));
   parts_.allowance.release_memory();
   cycle.finish();

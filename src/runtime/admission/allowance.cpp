@@ -124,15 +124,19 @@ void Allowance::follow_budget() {
 
 void Allowance::follow_ceiling() {
   if (!plan_.follows_memory_limit) return;
-  heap_.set_ceiling(ceiling_.current(heap_.committed_bytes()));
-  budget_.set_max_bytes(heap_.ceiling());
-  follow_budget();
+  const std::size_t bytes = ceiling_.current(heap_.committed_bytes());
+  {
+    const std::scoped_lock turn{turn_};
+    heap_.set_ceiling(bytes);
+    budget_.set_max_bytes(heap_.ceiling());
+    follow_budget();
+  }
   heap_.uncommit_down_to(round_up(heap_.ceiling(), huge_page_bytes));
 }
 
 void Allowance::release_memory() {
   {
-    const std::scoped_lock turn{turn_};
+    const std::scoped_lock reading{ceiling_turn_};
     follow_ceiling();
   }
   const std::size_t in_use = round_up(capacity() + capacity() / 16, huge_page_bytes);
@@ -163,15 +167,16 @@ void Allowance::allow_next_step() {
 }
 
 Allowance::Step Allowance::take_step() {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock reading{ceiling_turn_};
   if (spaces_.has_allowance()) return Step::unspent;
   follow_ceiling();
+  const std::scoped_lock turn{turn_};
   allow_next_step();
   return spaces_.has_allowance() ? Step::taken : Step::none;
 }
 
 void Allowance::before_large_object() {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock reading{ceiling_turn_};
   follow_ceiling();
 }
 
@@ -181,6 +186,7 @@ void Allowance::withhold() {
 }
 
 void Allowance::forget_threads() {
+  ceiling_turn_.forget_others(false);
   turn_.forget_others(false);
   trimmings_.store(0);
 }

@@ -91,9 +91,13 @@ class Allowance {
   const Instant created_ = Clock::now();
   std::atomic<unsigned> trimmings_{0};
 
+  // Invariant no-malloc-in-pause: reading the limits calls malloc, so it has a lock that no pause
+  // takes. That is taken before `turn_`.
+  Turn ceiling_turn_;
+  Ceiling ceiling_;
+
   Turn turn_;  // Guards what follows. The atomics are also read without it.
   HeapBudget budget_;
-  Ceiling ceiling_;
   std::atomic<std::size_t> capacity_{0};
   std::atomic<std::size_t> kept_bytes_{0};
   std::atomic<std::size_t> granted_up_to_{0};

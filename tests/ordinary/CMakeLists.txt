@@ -1,0 +1,1 @@
+tenure_test_suite(ordinary-tests)
