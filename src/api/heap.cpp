@@ -1,20 +1,21 @@
 #include "api/heap.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <array>
 #include <memory>
-#include <system_error>
+#include <new>
 
 #include <tenure/cpp/heap.hpp>
 
 #include "api/errors.hpp"
+#include "api/fork.hpp"
 #include "collectors/concurrent/concurrent.hpp"
 #include "collectors/generational/generational.hpp"
 #include "collectors/regional/regional.hpp"
 #include "platform/stack.hpp"
 #include "runtime/attachment.hpp"
+#include "runtime/runtimes.hpp"
 
 using namespace tenure;
 using namespace tenure::gc;
@@ -67,11 +68,18 @@ tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double addr
 }
 
 tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
+  if (!handle_forks()) throw std::bad_alloc{};
   std::unique_ptr<tenure_heap> heap = construct(plan, topology);
   heap->events().add(heap->log.emplace(plan));
   heap->events().add(heap->recorder);
   if (plan.recording) heap->recorder.start(*plan.recording);
   attach(*heap);
+  try {
+    blocking([&] { runtimes::add(*heap); });
+  } catch (...) {
+    detach(*heap);
+    throw;
+  }
   return heap.release();
 }
 
@@ -137,14 +145,4 @@ tenure_status tenure_start_recording(tenure_heap* heap, const char* path) {
 
 tenure_status tenure_stop_recording(tenure_heap* heap) {
   return guarded([&] { blocking([&] { heap->recorder.stop(); }); });
-}
-
-pid_t tenure_fork() {
-  pid_t child = -1;
-  guarded([&] {
-    Runtime* runtime = current_runtime();
-    child = runtime != nullptr ? runtime->fork() : ::fork();
-    if (child < 0) throw std::system_error{errno, std::generic_category(), "cannot fork"};
-  });
-  return child;
 }

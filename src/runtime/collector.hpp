@@ -62,12 +62,23 @@ class Collector {
   virtual void collect(Effort effort, std::string_view why) = 0;
   /// The step that `--collect-every` forces. It does not wait for concurrent work.
   virtual void provoke(std::uint64_t count) = 0;
-  /// Finishes any collection that is under way, then runs `body` before another can start.
-  virtual void when_idle(FunctionRef<void()> body) = 0;
+  /// Finishes any collection that is under way, and lets no other start until end_idleness().
+  virtual void stay_idle() = 0;
+  virtual void end_idleness() = 0;
+  /// Runs `body` between those two.
+  void when_idle(FunctionRef<void()> body) {
+    struct Idle {
+      Collector& collector;
+      ~Idle() { collector.end_idleness(); }
+    };
+    stay_idle();
+    const Idle idle{*this};
+    body();
+  }
 
   /// Ends its own threads, once no collection is under way and none can be asked for.
   virtual void stop_threads() {}
-  /// In the child of a fork made inside when_idle(): forgets the other threads.
+  /// In the child of a fork made while it stays idle: forgets the other threads.
   virtual void forget_threads() = 0;
 
   // These serve the barriers of running mutators. They never park.

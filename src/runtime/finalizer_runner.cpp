@@ -50,7 +50,8 @@ void FinalizerRunner::serve() {
 }
 
 void FinalizerRunner::note_collection() {
-  if (finalizers_.due_count() != 0 && thread_.is_started()) thread_.wake();
+  if (finalizers_.due_count() == 0) return;
+  if (thread_.is_started() || lost_thread_in_fork_) thread_.wake();
 }
 
 bool FinalizerRunner::is_behind_by(std::size_t bytes) const {
@@ -78,9 +79,8 @@ void FinalizerRunner::forget_threads() {
   // Those that other threads were running will never end.
   run_count_.store(finalizers_.ever_due() - finalizers_.due_count());
   is_serving_.store(false);
-  if (!thread_.is_started()) return;
+  if (thread_.is_started()) lost_thread_in_fork_ = true;
   thread_.forget_thread();
-  thread_.wake();
 }
 
 }  // namespace tenure::gc

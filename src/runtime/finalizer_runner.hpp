@@ -45,6 +45,7 @@ class FinalizerRunner {
   std::atomic<std::uint64_t> leavings_{0};
   std::atomic<bool> is_serving_{false};
   std::atomic<std::uint64_t> stuck_at_{UINT64_MAX};  // The count at which a wait was in vain.
+  bool lost_thread_in_fork_ = false;  // The next collection with work for one starts another.
   Signal has_run_;
   Service thread_;
 };

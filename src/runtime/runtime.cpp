@@ -1,12 +1,11 @@
 #include "runtime/runtime.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "runtime/attachment.hpp"
+#include "runtime/runtimes.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -70,6 +69,7 @@ void Runtime::shut_down() {
   do {
     blocking([&] { collector_->when_idle([&] { finalizers_.make_all_due(); }); });
   } while (finalizer_runner_.run_due() != 0);
+  blocking([&] { runtimes::remove(*this); });
   detach_for_good(*this);
   blocking([&] {
     collector_->stop_threads();
@@ -123,33 +123,42 @@ void Runtime::inspect(FunctionRef<void(const WorldStopped&)> body) {
   });
 }
 
-// The child inherits every lock as it stands. With the world stopped and no collection under way,
-// the only ones that another thread can hold are those taken here.
-pid_t Runtime::fork() {
-  pid_t child = -1;
-  int error = 0;
-  inspect([&](const WorldStopped& stopped) {
-    {
-      const std::scoped_lock locks{TypeTable::mutex(), roots_.mutex(), roots_.cells().mutex(),
-                                   heap_.mutex(), admission_.mutex()};
-      events_.before_fork();
-      child = ::fork();
-      error = errno;
-      events_.after_fork(child == 0);
-    }
-    if (child != 0) return;
-    for (const Mutator* mutator : stopped.mutators()) {
-      if (mutator->being_zeroed) heap_.free(heap_.install(*mutator->being_zeroed, Space::large, 0));
-    }
-    stopped.forget_other_threads();
-    workers_.forget_threads();
-    admission_.forget_threads();
-    prefaulter_.thread().forget_thread();
-    collector_->forget_threads();
-  });
-  if (child == 0) finalizer_runner_.forget_threads();
-  errno = error;
-  return child;
+void Runtime::stop_for_fork() {
+  const WorldStopped& stopped = stopped_for_fork_.emplace(world_, fork_times_);
+  stopped.flush_logs();
+  stopped.retire_areas();
+  // One of them may hold a lock of malloc, which the C library takes before it forks. Threads of
+  // the next heap, and holders of the locks below, may be waiting for it too.
+  stopped.let_preempted_run();
+}
+
+auto Runtime::locks_across_fork() {
+  return std::tie(roots_.mutex(), roots_.cells().mutex(), heap_.mutex(), admission_.mutex());
+}
+
+void Runtime::lock_for_fork() {
+  std::apply([](auto&... locks) { std::lock(locks...); }, locks_across_fork());
+  events_.before_fork();
+}
+
+void Runtime::resume_after_fork(bool in_child) {
+  events_.after_fork(in_child);
+  std::apply([](auto&... locks) { (locks.unlock(), ...); }, locks_across_fork());
+  if (in_child) forget_other_threads(*stopped_for_fork_);
+  stopped_for_fork_.reset();
+  totals_.on_pause(fork_times_.end - fork_times_.start);
+}
+
+void Runtime::forget_other_threads(const WorldStopped& stopped) {
+  for (const Mutator* mutator : stopped.mutators()) {
+    if (mutator->being_zeroed) heap_.free(heap_.install(*mutator->being_zeroed, Space::large, 0));
+  }
+  stopped.forget_other_threads();
+  workers_.forget_threads();
+  admission_.forget_threads();
+  prefaulter_.thread().forget_thread();
+  collector_->forget_threads();
+  finalizer_runner_.forget_threads();
 }
 
 }  // namespace tenure::gc

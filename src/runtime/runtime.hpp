@@ -1,10 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include <tenure/c/lifetime.h>
 
@@ -71,11 +70,18 @@ class Runtime {
 
   /// Runs `body` in a pause between collections, with every page walkable.
   void inspect(FunctionRef<void(const WorldStopped&)> body);
-  [[nodiscard]] pid_t fork();
+
+  // The steps of a fork, in order, while the collector stays idle.
+  void stop_for_fork();
+  void lock_for_fork();
+  void resume_after_fork(bool in_child);
 
  private:
   /// Completes and emits a collection's event, and wakes whatever waits on collections.
   void announce(CollectionEvent& event);
+  /// Those that a thread can hold while the world is stopped and no collection is under way.
+  [[nodiscard]] auto locks_across_fork();
+  void forget_other_threads(const WorldStopped& stopped);
 
   const Plan plan_;
   PageHeap heap_;
@@ -98,6 +104,8 @@ class Runtime {
   FinalizerRunner finalizer_runner_;
   Admission admission_{plan_, heap_, spaces_, allowance_, finalizer_runner_, events_};
   Prefaulter prefaulter_;
+  PauseTimes fork_times_;
+  std::optional<WorldStopped> stopped_for_fork_;
 };
 
 }  // namespace tenure::gc

@@ -31,13 +31,14 @@ void Service::stop() {
 }
 
 void Service::forget_thread() {
+  ++forks_;
   thread_.forget();
   starters_.store(0);
   is_started_.store(false);
 }
 
 void Service::serve() {
-  for (;;) {
+  for (const unsigned forks_at_start = forks_; forks_ == forks_at_start;) {
     changed_.wait_until([&] { return is_stopping() || is_wanted_.exchange(false); }, period_);
     if (is_stopping()) return;
     work_();

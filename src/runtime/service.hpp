@@ -24,7 +24,7 @@ class Service {
   void stop();
   [[nodiscard]] bool is_started() const { return is_started_.load(); }
   [[nodiscard]] bool is_stopping() const { return is_stopping_.load(std::memory_order_relaxed); }
-  /// In the child of a fork.
+  /// In the child of a fork. If its own thread has forked, that one ends after the work in hand.
   void forget_thread();
 
  private:
@@ -38,6 +38,7 @@ class Service {
   std::atomic<bool> is_started_{false};
   std::atomic<bool> is_wanted_{false};
   std::atomic<bool> is_stopping_{false};
+  unsigned forks_ = 0;  // It changes only while the process has one thread.
   Signal changed_;
   Thread thread_;
 };

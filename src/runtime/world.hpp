@@ -84,6 +84,9 @@ class WorldStopped {
   void flush_logs() const;
   /// Also makes every page walkable.
   void retire_areas() const;
+  /// For a fork: threads that a signal stopped go on in the program's code, and wait if they enter
+  /// the library.
+  void let_preempted_run() const {}
   /// In the child of a fork: drops the mutators of every thread but this one.
   void forget_other_threads() const;
 

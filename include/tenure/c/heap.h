@@ -49,7 +49,7 @@ TENURE_API tenure_status tenure_start_recording(tenure_heap* heap, const char* p
 /** Ends the flight recording, if there is one, and completes its file. */
 TENURE_API tenure_status tenure_stop_recording(tenure_heap* heap);
 
-/** As fork(), but the child can go on using this thread's heap. Returns -1 on failure. */
+/** The same as fork(), whose child can go on using every heap. Returns -1 on failure. */
 TENURE_API pid_t tenure_fork(void);
 
 #ifdef __cplusplus

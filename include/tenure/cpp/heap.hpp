@@ -97,7 +97,7 @@ inline void adjust_external_bytes(std::ptrdiff_t change) {
   detail::check(tenure_adjust_external_bytes(change));
 }
 
-/// As `::fork()`, but the child can go on using this thread's heap.
+/// The same as `::fork()`, whose child can go on using every heap, but it throws if it fails.
 inline pid_t fork() {
   const pid_t child = tenure_fork();
   if (child < 0) detail::throw_last_error();

@@ -197,13 +197,13 @@ void ConcurrentCollector::provoke(std::uint64_t count) {
   step(never_stop);
 }
 
-void ConcurrentCollector::when_idle(FunctionRef<void()> body) {
-  const std::scoped_lock turn{turn_};
+void ConcurrentCollector::stay_idle() {
+  std::unique_lock turn{turn_};
   finish_cycle();
   // A cycle that the pacer has only asked for counts as under way.
   if (const std::optional<Wish> wish = pending_wish()) begin(*wish);
   finish_cycle();
-  body();
+  turn.release();
 }
 
 void ConcurrentCollector::forget_threads() {

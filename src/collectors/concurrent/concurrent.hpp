@@ -27,7 +27,8 @@ class ConcurrentCollector final : public Collector {
   void keep_pace() override;
   void collect(Effort effort, std::string_view why) override;
   void provoke(std::uint64_t count) override;
-  void when_idle(FunctionRef<void()> body) override;
+  void stay_idle() override;
+  void end_idleness() override { turn_.unlock(); }
   void stop_threads() override { driver_.stop(); }
   void forget_threads() override;
   [[nodiscard]] Object locate(StoredRef stored) override { return parts_.healer.locate(stored); }

@@ -64,9 +64,4 @@ void GenerationalCollector::provoke(std::uint64_t count) {
   collect_young(cause::forced);
 }
 
-void GenerationalCollector::when_idle(FunctionRef<void()> body) {
-  const std::scoped_lock turn{turn_};
-  body();
-}
-
 }  // namespace tenure::gc

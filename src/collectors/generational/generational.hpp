@@ -16,7 +16,8 @@ class GenerationalCollector final : public Collector {
   [[nodiscard]] Reclaimed reclaim(Rung rung, const Need& need) override;
   void collect(Effort effort, std::string_view why) override;
   void provoke(std::uint64_t count) override;
-  void when_idle(FunctionRef<void()> body) override;
+  void stay_idle() override { turn_.lock(); }
+  void end_idleness() override { turn_.unlock(); }
   void forget_threads() override { turn_.forget_others(true); }
 
  private:

@@ -253,10 +253,10 @@ void RegionalCollector::provoke(std::uint64_t count) {
   collect_young(cause::forced, count % provocations_per_full == 0 && !marking_);
 }
 
-void RegionalCollector::when_idle(FunctionRef<void()> body) {
-  const std::scoped_lock turn{turn_};
+void RegionalCollector::stay_idle() {
+  std::unique_lock turn{turn_};
   finish_marking();
-  body();
+  turn.release();
 }
 
 void RegionalCollector::forget_threads() {

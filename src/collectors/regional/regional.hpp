@@ -24,7 +24,8 @@ class RegionalCollector final : public Collector {
   [[nodiscard]] Reclaimed reclaim(Rung rung, const Need& need) override;
   void collect(Effort effort, std::string_view why) override;
   void provoke(std::uint64_t count) override;
-  void when_idle(FunctionRef<void()> body) override;
+  void stay_idle() override;
+  void end_idleness() override { turn_.unlock(); }
   void stop_threads() override { marking_thread_.stop(); }
   void forget_threads() override;
   void shade(std::span<const Overwrite> overwrites) override;

@@ -1,0 +1,44 @@
+#include "runtime/fork.hpp"
+
+#include "heap/type.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/runtimes.hpp"
+
+namespace tenure::gc {
+namespace {
+
+// The forking thread's, if it was running. The lock of the list of heaps guards it.
+constinit Mutator* forking_mutator = nullptr;
+
+}  // namespace
+
+void before_fork() {
+  const CancellationDeferred deferred;
+  Mutator* const own = Mutator::running();
+  if (own != nullptr) own->suspend();
+  runtimes::mutex().lock();
+  forking_mutator = own;
+
+  // Ending a collection can take long, so no world is stopped until all have ended.
+  for (Runtime* runtime : runtimes::all()) runtime->collector().stay_idle();
+  for (Runtime* runtime : runtimes::all()) runtime->stop_for_fork();
+  for (Runtime* runtime : runtimes::all()) runtime->lock_for_fork();
+  TypeTable::mutex().lock();
+  reserve::mutex().lock();
+}
+
+void after_fork(bool in_child) {
+  const CancellationDeferred deferred;
+  reserve::mutex().unlock();
+  TypeTable::mutex().unlock();
+  for (Runtime* runtime : runtimes::all()) {
+    runtime->resume_after_fork(in_child);
+    runtime->collector().end_idleness();
+  }
+
+  Mutator* const own = forking_mutator;
+  runtimes::mutex().unlock();
+  if (own != nullptr) own->resume();
+}
+
+}  // namespace tenure::gc
