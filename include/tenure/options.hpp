@@ -111,6 +111,7 @@ struct TENURE_API Options {
   std::optional<std::size_t> fail_copy_every{};
   std::optional<std::size_t> delay_every{};
   std::optional<bool> relocate_in_place{};
+  std::optional<bool> stop_anywhere{};
 
   /// Reads text such as `--collector=regional --heap 1g -Xlog:gc`. Throws `OptionError`.
   static Options parse(std::string_view text);

@@ -36,12 +36,14 @@ tenure_status note_exception() noexcept {
   }
 }
 
-void throw_not_attached() {
+Mutator& attach_or_throw() {
+  if (Mutator* mutator = attach_by_use()) return *mutator;
   throw Failure{
       TENURE_NOT_ATTACHED,
       current_runtime() != nullptr
           ? "this thread is not attached while it is inside blocking()"
-          : "this thread is not attached to a heap; use tenure::Attach or tenure_attach()"};
+          : "this thread is not attached to a heap, and the process has none or several; use "
+            "tenure::Attach or tenure_attach()"};
 }
 
 Object object_argument(const void* payload) {

@@ -7,7 +7,7 @@
 #include <tenure/c/status.h>
 
 #include "base/failure.hpp"
-#include "runtime/mutator.hpp"
+#include "runtime/preemption.hpp"
 
 namespace tenure::gc {
 
@@ -19,6 +19,7 @@ tenure_status note_exception() noexcept;
 template <class Body>
 auto guarded(Body body) {
   using Result = std::invoke_result_t<Body>;
+  const InLibrary inside;
   const int programs_error = errno;
   try {
     if constexpr (std::is_void_v<Result>) {
@@ -44,13 +45,12 @@ inline void require(bool condition, const char* message) {
   if (!condition) throw Failure{TENURE_INVALID_ARGUMENT, message};
 }
 
-[[noreturn]] void throw_not_attached();
+/// Throws Failure if the thread cannot be attached.
+[[nodiscard]] Mutator& attach_or_throw();
 
 [[nodiscard]] inline Mutator& running_mutator() {
   Mutator* mutator = Mutator::running();
-  if (mutator == nullptr) [[unlikely]]
-    throw_not_attached();
-  return *mutator;
+  return mutator != nullptr ? *mutator : attach_or_throw();
 }
 
 /// The object behind an argument, which must lie in this thread's heap.

@@ -100,6 +100,7 @@ tenure_heap* tenure_heap_create(const char* options) {
 
 void tenure_heap_destroy(tenure_heap* heap) {
   if (heap == nullptr) return;
+  const InLibrary inside;
   const CancellationDeferred deferred;
   heap->shut_down();
   delete heap;
@@ -126,8 +127,8 @@ tenure_status tenure_adjust_external_bytes(std::ptrdiff_t change) {
   return guarded([&] {
     // A destructor may give its memory back from inside blocking().
     Runtime* runtime = current_runtime();
-    if (runtime == nullptr) throw_not_attached();
-    Admission& admission = runtime->admission();
+    Admission& admission =
+        (runtime != nullptr ? *runtime : running_mutator().runtime()).admission();
     if (const std::optional<Rung> rung = admission.adjust_external_bytes(change)) {
       blocking([&] { admission.reclaim_external(*rung); });
     }

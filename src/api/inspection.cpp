@@ -31,6 +31,7 @@ std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {
 
 void tenure_get_statistics(const tenure_heap* heap, tenure_statistics* statistics,
                            std::size_t size) {
+  const InLibrary inside;
   const tenure_statistics known = heap->statistics();
   std::memset(statistics, 0, size);
   std::memcpy(statistics, &known, std::min(size, sizeof known));
@@ -38,13 +39,16 @@ void tenure_get_statistics(const tenure_heap* heap, tenure_statistics* statistic
 
 std::uint64_t tenure_relocated_bytes(const tenure_heap* heap, int source_node, int target_node,
                                      int worker_node) {
+  const InLibrary inside;
   return heap->totals().relocated_bytes(source_node, target_node, worker_node);
 }
 
 tenure_status tenure_census(tenure_heap* heap, void (*report)(const tenure_census_row*, void*),
                             void* context) {
   return guarded([&] {
-    for (const CensusRow& row : detail::census(heap)) report(&row, context);
+    const std::vector<CensusRow> rows = detail::census(heap);
+    const InProgram outside;
+    for (const CensusRow& row : rows) report(&row, context);
   });
 }
 
@@ -53,7 +57,9 @@ tenure_status tenure_path_to(tenure_heap* heap, const void* object,
   return guarded([&] {
     require(heap->heap().page_at(address_of(object)) != nullptr,
             "the pointer is null, or not to an object in that heap");
-    for (const PathStep& step : detail::path_to(heap, object)) report(&step, context);
+    const std::vector<PathStep> path = detail::path_to(heap, object);
+    const InProgram outside;
+    for (const PathStep& step : path) report(&step, context);
   });
 }
 

@@ -32,14 +32,17 @@ void* tenure_detail_allocate_slow(const tenure_type* type, std::size_t length) {
 }
 
 std::uintptr_t tenure_detail_load_slow(const std::uintptr_t* slot) {
+  const InLibrary inside;
   return load_slow(gc::Slot{slot});
 }
 
-void tenure_detail_store_slow(std::uintptr_t* slot, std::uintptr_t old) {
-  store_slow(gc::Slot{slot}, StoredRef{old});
+void tenure_detail_store_slow(std::uintptr_t* slot) {
+  const InLibrary inside;
+  store_slow(gc::Slot{slot});
 }
 
 void tenure_detail_poll_slow() {
+  const InLibrary inside;
   if (Mutator* mutator = Mutator::running()) mutator->poll();
 }
 
@@ -61,16 +64,20 @@ const char* tenure_type_name(const tenure_type* type) {
 std::uintptr_t tenure_tag_of(const void* object) { return Object::with_payload(object).type().tag; }
 
 bool tenure_compare_exchange(tenure_slot* slot, tenure_value* expected, tenure_value desired) {
+  const InLibrary inside;
   Mutator* mutator = Mutator::running();
+  if (mutator == nullptr) mutator = attach_for_barrier();
   TENURE_CHECK(mutator != nullptr, "a thread that is not attached to a heap used compare_exchange");
   return compare_exchange(*mutator, gc::Slot{slot}, *expected, desired);
 }
 
 void tenure_copy_slots(tenure_slot* to, const tenure_slot* from, std::size_t count) {
+  const InLibrary inside;
   gc::copy_slots(to, from, count);
 }
 
 void tenure_fill_slots(tenure_slot* to, std::size_t count, tenure_value value) {
+  const InLibrary inside;
   gc::fill_slots(to, count, value);
 }
 

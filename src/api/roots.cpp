@@ -26,9 +26,9 @@ tenure_slot* give_cell(tenure_root& root) {
 
 tenure_status tenure_root_set(tenure_root* root, tenure_value value) {
   return guarded([&] {
+    if (value != 0) static_cast<void>(running_mutator());
     tenure_slot* cell = load_acquire(root->cell);
     if (cell == nullptr || !is_of_running_heap(cell)) [[unlikely]] {
-      if (value != 0) static_cast<void>(running_mutator());
       if (cell != nullptr) tenure_root_release(root);
       if (value == 0) return;
       cell = give_cell(*root);
@@ -40,6 +40,7 @@ tenure_status tenure_root_set(tenure_root* root, tenure_value value) {
 void tenure_root_release(tenure_root* root) {
   tenure_slot* cell = __atomic_exchange_n(&root->cell, nullptr, __ATOMIC_ACQ_REL);
   if (cell == nullptr) return;
+  const InLibrary inside;
   RootCells& cells = RootCells::owner_of(cell);
   if (is_of_running_heap(cell)) return cells.release(cell);
   cells.abandon(cell);
@@ -68,6 +69,7 @@ tenure_status tenure_add_root_callback(tenure_heap* heap, tenure_root_callback c
   return guarded([&] {
     require(callback != nullptr, "a root callback cannot be null");
     heap->roots().add_callback(callback, context);
+    heap->world().count_root_callbacks(+1);
   });
 }
 
@@ -75,6 +77,7 @@ tenure_status tenure_remove_root_callback(tenure_heap* heap, tenure_root_callbac
                                           void* context) {
   return guarded([&] {
     require(heap->roots().remove_callback(callback, context), "that root callback was not added");
+    heap->world().count_root_callbacks(-1);
   });
 }
 

@@ -40,6 +40,7 @@ void tenure_blocking(void (*call)(void*), void* context) {
   if (mutator == nullptr) return call(context);
   int error = errno;
   mutator->while_stopped([&] {
+    const InProgram outside;
     errno = error;
     call(context);
     error = errno;
@@ -80,12 +81,16 @@ tenure_fiber* tenure_fiber_create(void* lowest, std::size_t bytes) {
 }
 
 void tenure_fiber_destroy(tenure_fiber* fiber) {
+  const InLibrary inside;
   const std::unique_ptr<tenure_fiber> owned{fiber};
   if (owned) owned->roots.remove_fiber(owned->stack);
 }
 
 void tenure_fiber_switch(tenure_fiber* target, void (*swap)(void*), void* context) {
+  // It could not be attached once it is on a stack that it has not told of.
+  if (Mutator::running() == nullptr) guarded([] { static_cast<void>(attach_by_use()); });
   Mutator* mutator = Mutator::running();
   if (mutator == nullptr) return swap(context);
+  const InLibrary inside;
   mutator->switch_stack(target != nullptr ? &target->stack : nullptr, [&] { swap(context); });
 }

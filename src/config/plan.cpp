@@ -176,7 +176,8 @@ Checks plan_checks(const Options& options) {
           .collect_every = options.collect_every.value_or(0),
           .fail_copy_every = options.fail_copy_every.value_or(0),
           .delay_every = options.delay_every.value_or(0),
-          .relocate_in_place = options.relocate_in_place.value_or(false)};
+          .relocate_in_place = options.relocate_in_place.value_or(false),
+          .stop_anywhere = options.stop_anywhere.value_or(false)};
 }
 
 LogPlan plan_log(const LogTarget& target, std::optional<LogStyle> style) {

@@ -33,6 +33,7 @@ struct Checks {
   std::size_t fail_copy_every = 0;  ///< Every Nth copy finds no room; 0 is off.
   std::size_t delay_every = 0;      ///< Every Nth pass of a race's window sleeps; 0 is off.
   bool relocate_in_place = false;   ///< `concurrent` acts as if it had no target page.
+  bool stop_anywhere = false;       ///< Threads are preempted before they are asked to stop.
 };
 
 struct LogRotation {

@@ -50,6 +50,7 @@ Options options_in_force(const Plan& plan) {
   options.fail_copy_every = plan.checks.fail_copy_every;
   options.delay_every = plan.checks.delay_every;
   options.relocate_in_place = plan.checks.relocate_in_place;
+  options.stop_anywhere = plan.checks.stop_anywhere;
   return options;
 }
 

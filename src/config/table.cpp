@@ -191,6 +191,8 @@ std::vector<Option> make_table() {
      "Sleep on every Nth pass through a window where threads race. Default off."},
     {faults, "relocate-in-place", field(&Options::relocate_in_place, values::flag),
      "Make concurrent relocate as if it had no free page.", {}, "on"},
+    {faults, "stop-anywhere", field(&Options::stop_anywhere, values::flag),
+     "Stop threads by signal at once, not at their next safepoint.", {}, "on"},
   };
   // clang-format on
 }

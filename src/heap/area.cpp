@@ -9,6 +9,17 @@ constexpr std::size_t zeroing_step_bytes = TENURE_DETAIL_ZEROING_BYTES;
 
 }  // namespace
 
+// A claim past the limit is about to be taken back, so the objects end before it.
+bool Area::catch_up(Address claimed) {
+  Address end = top_;
+  while (end < std::min(claimed, zeroed_end_) && Object::starting_at(end).header().bits() != 0) {
+    end = step_over(end);
+  }
+  if (end != claimed && claimed <= zeroed_end_) return false;
+  top_ = end;
+  return true;
+}
+
 void Area::start(const Chunk& chunk) {
   top_ = zeroed_end_ = chunk.range.begin;
   end_ = chunk.range.end;

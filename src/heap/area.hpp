@@ -37,6 +37,10 @@ class Area {
   /// Catches up with the inline fast path.
   void set_top(Address top) { top_ = top; }
 
+  /// The same, for a thread that was interrupted at any instruction, and has claimed memory up to
+  /// `claimed`. Returns false if it may be about to write a header.
+  [[nodiscard]] bool catch_up(Address claimed);
+
   void start(const Chunk& chunk);
   /// `bytes` must fit.
   [[nodiscard]] Address allocate(std::size_t bytes, PageHeap& heap);

@@ -1,4 +1,4 @@
-// AddressSanitizer's interface, bound weakly so that a plain library serves a sanitized program.
+// The sanitizers' interfaces, bound weakly so that a plain library serves a sanitized program.
 #pragma once
 
 #include <cstddef>
@@ -12,12 +12,22 @@ extern "C" {
 [[gnu::weak]] void* __asan_get_current_fake_stack();
 [[gnu::weak]] void* __asan_addr_is_in_fake_stack(void* stack, void* at, void** begin, void** end);
 [[gnu::weak]] void __lsan_ignore_object(const void* object);
+[[gnu::weak]] void __tsan_acquire(void* address);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+/// For a function that may run in the middle of ThreadSanitizer's runtime, and so must not call it.
+#if defined(__clang__)
+#define TENURE_UNINSTRUMENTED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define TENURE_UNINSTRUMENTED __attribute__((no_sanitize_thread))
+#endif
 
 namespace tenure::gc::sanitizer {
 
 [[nodiscard]] inline bool present() { return __asan_poison_memory_region != nullptr; }
+
+[[nodiscard]] inline bool watches_threads() { return __tsan_acquire != nullptr; }
 
 /// Has any use of the range reported.
 inline void forbid(Range range) {

@@ -2,18 +2,23 @@
 
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <new>
 
 #include "base/report.hpp"
 #include "base/units.hpp"
 #include "platform/sanitizer.hpp"
+#include "platform/virtual_memory.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -41,6 +46,19 @@ Range ask_for_own_stack() {
   return Range::sized(address_of(lowest), bytes);
 }
 
+// The first thread's stack is mapped only as far as it has ever grown. msync(2) fails for a range
+// that is not all mapped, and otherwise does nothing here.
+Address lowest_mapped(Range stack) {
+  const std::size_t page_bytes = system_page_bytes();
+  Address lowest = round_down(stack.end, page_bytes);
+  for (std::size_t step = std::bit_floor(stack.size()); step >= page_bytes; step /= 2) {
+    if (lowest - stack.begin >= step && syscall(SYS_msync, lowest - step, step, MS_ASYNC) == 0) {
+      lowest -= step;
+    }
+  }
+  return lowest;
+}
+
 }  // namespace
 
 CallStack CallStack::of_this_thread() {
@@ -62,18 +80,39 @@ CallStack CallStack::of_this_thread() {
 
 [[gnu::noinline]] void CallStack::record_depth_and_run(FunctionRef<void()> body) {
   deepest_ = address_of(__builtin_frame_address(0));
+  signal_frames_ = {};
   fake_stack_ = sanitizer::current_fake_stack();
   TENURE_CHECK(memory_.contains(deepest_),
                "this thread runs on an unknown stack; switch fibers with tenure_fiber_switch()");
   body();
 }
 
+// The kernel has saved every register in the handler's frame, below the interrupted one's red zone.
+bool CallStack::with_interrupted_frames(bool may_be_read_whole, FunctionRef<void()> body) {
+  const Address here = address_of(__builtin_frame_address(0));
+  stack_t alternate{};
+  if (sigaltstack(nullptr, &alternate) != 0 || (alternate.ss_flags & SS_ONSTACK) == 0) {
+    if (!memory_.contains(here)) return false;
+    with_registers_saved(body);
+    return true;
+  }
+  if (!may_be_read_whole) return false;
+  // Nothing says how deep this stack was when a handler of the program's left it.
+  deepest_ = lowest_mapped(memory_);
+  signal_frames_ = {here, address_of(alternate.ss_sp) + alternate.ss_size};
+  fake_stack_ = sanitizer::current_fake_stack();
+  body();
+  return true;
+}
+
 void CallStack::scan(RangeVisitor visit) const {
-  const Range used{deepest_, memory_.end};
-  visit(used);
-  if (fake_stack_ == nullptr) return;
-  for (Address at = used.begin; at + word_bytes <= used.end; at += word_bytes) {
-    visit(sanitizer::fake_frame_at(fake_stack_, peek(at)));
+  for (const Range used : {Range{deepest_, memory_.end}, signal_frames_}) {
+    if (used.empty()) continue;
+    visit(used);
+    if (fake_stack_ == nullptr) continue;
+    for (Address at = used.begin; at + word_bytes <= used.end; at += word_bytes) {
+      visit(sanitizer::fake_frame_at(fake_stack_, peek(at)));
+    }
   }
 }
 

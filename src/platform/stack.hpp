@@ -19,6 +19,10 @@ class CallStack {
   /// Pushes the registers, then runs `body` in frames that are never scanned.
   void with_registers_saved(FunctionRef<void()> body);
 
+  /// The same, in a signal handler, which may be running on another stack. Returns false at once
+  /// unless all that the thread holds can be found. Only a thread's own stack `may_be_read_whole`.
+  [[nodiscard]] bool with_interrupted_frames(bool may_be_read_whole, FunctionRef<void()> body);
+
   /// Visits the part that was in use when the registers were saved.
   void scan(RangeVisitor visit) const;
 
@@ -27,6 +31,7 @@ class CallStack {
 
   Range memory_;
   Address deepest_;
+  Range signal_frames_;  // What is in use of the alternate signal stack, if the thread is on that.
   void* fake_stack_ = nullptr;
 };
 

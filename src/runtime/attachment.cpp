@@ -8,7 +8,9 @@
 
 #include "base/report.hpp"
 #include "platform/last_thread.hpp"
+#include "runtime/preemption.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/runtimes.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -16,8 +18,17 @@ namespace {
 struct Attachment {
   explicit Attachment(Runtime& runtime) : mutator{runtime} {}
 
+  [[nodiscard]] bool is_to(const Runtime& runtime) const {
+    return !mutator.is_evicted() && &mutator.runtime() == &runtime;
+  }
+  void set_depth(unsigned calls) {
+    depth = calls;
+    mutator.set_guest(calls == 0);
+  }
+
   Mutator mutator;
-  unsigned depth = 1;
+  unsigned depth = 0;      // The calls to attach() that have not been undone.
+  bool is_by_use = false;  // It lasts until the thread or the heap ends.
   Attachment* outer = nullptr;
 };
 
@@ -29,7 +40,7 @@ void leave(Attachment*& link) {
   link = attachment->outer;
   Mutator& mutator = attachment->mutator;
   if (Mutator::running() == &mutator) mutator.stop_running();
-  blocking([&] { mutator.runtime().world().remove(mutator); });
+  blocking([&] { mutator.world().remove(mutator); });
   if (&link == &innermost && innermost != nullptr && innermost->mutator.is_suspended()) {
     innermost->mutator.resume();
   }
@@ -40,6 +51,7 @@ void detach_at_thread_exit() {
   static const pthread_key_t key = [] {
     pthread_key_t created{};
     const auto leave_all = [](void*) {
+      const InLibrary inside;
       while (innermost != nullptr) leave(innermost);
     };
     if (pthread_key_create(&created, leave_all) != 0) throw std::bad_alloc{};
@@ -50,21 +62,27 @@ void detach_at_thread_exit() {
 
 Attachment** find(const Runtime& runtime) {
   Attachment** link = &innermost;
-  while (*link != nullptr && &(*link)->mutator.runtime() != &runtime) link = &(*link)->outer;
+  while (*link != nullptr && !(*link)->is_to(runtime)) link = &(*link)->outer;
   return *link != nullptr ? link : nullptr;
 }
 
-}  // namespace
-
-void attach(Runtime& runtime) {
-  Mutator* const outer = Mutator::running();
-  if (outer != nullptr && &outer->runtime() == &runtime) {
-    ++innermost->depth;
-    return;
+// One that is inside blocking() stays until that returns.
+void forget_destroyed_heaps() {
+  while (innermost != nullptr && innermost->mutator.is_evicted() &&
+         !innermost->mutator.is_blocking()) {
+    leave(innermost);
   }
+}
+
+void enter(Runtime& runtime, unsigned depth) {
+  enable_preemption();
   detach_at_thread_exit();
   note_program_thread();
+  forget_destroyed_heaps();
+  Mutator* const outer = Mutator::running();
   auto attachment = std::make_unique<Attachment>(runtime);
+  attachment->set_depth(depth);
+  attachment->is_by_use = depth == 0;
   if (outer != nullptr) outer->suspend();
   try {
     runtime.world().add(attachment->mutator);
@@ -74,24 +92,49 @@ void attach(Runtime& runtime) {
   }
   attachment->outer = innermost;
   innermost = attachment.release();
+}
+
+}  // namespace
+
+void attach(Runtime& runtime) {
+  if (Mutator::running() != nullptr && innermost->is_to(runtime)) {
+    return innermost->set_depth(innermost->depth + 1);
+  }
+  enter(runtime, 1);
   innermost->mutator.start_running();
+}
+
+Mutator* attach_by_use() {
+  if (current_runtime() != nullptr || World::is_held_by_this_thread()) return nullptr;
+  if (!with_only_runtime([](Runtime& runtime) { enter(runtime, 0); })) return nullptr;
+  innermost->mutator.start_running();
+  return Mutator::running();
 }
 
 bool detach(Runtime& runtime) {
   Attachment** link = find(runtime);
   if (link == nullptr) return false;
-  if (--(*link)->depth == 0) leave(*link);
+  // A thread may also end an attachment that it got by use.
+  if ((*link)->depth > ((*link)->is_by_use ? 0 : 1)) {
+    (*link)->set_depth((*link)->depth - 1);
+  } else {
+    leave(*link);
+  }
   return true;
 }
 
 void detach_for_good(Runtime& runtime) {
   while (Attachment** link = find(runtime)) leave(*link);
+  if (runtime.world().size() != 0) {
+    runtime.inspect([](const WorldStopped& stopped) { stopped.evict_guests(); });
+  }
   TENURE_CHECK(runtime.world().size() == 0,
                "a heap is being destroyed while another thread is still attached to it");
 }
 
 Runtime* current_runtime() {
-  return innermost != nullptr ? &innermost->mutator.runtime() : nullptr;
+  if (innermost == nullptr || innermost->mutator.is_evicted()) return nullptr;
+  return &innermost->mutator.runtime();
 }
 
 }  // namespace tenure::gc

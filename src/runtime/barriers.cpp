@@ -1,9 +1,12 @@
 #include "runtime/barriers.hpp"
 
 #include <atomic>
+#include <cerrno>
 
 #include "base/report.hpp"
+#include "runtime/attachment.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/runtimes.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -14,34 +17,48 @@ void check_not_poison(StoredRef stored) {
                "`references` entry is probably missing");
 }
 
-[[gnu::cold]] void warn_of_unattached_access() {
-  static constinit std::atomic<bool> has_warned{false};
-  if (has_warned.exchange(true)) return;
-  warn("a thread used a Ref or a Root while it was not attached to a heap, or inside blocking()");
+// With none, as in the constructor of a global, there is nothing that a slot could hide.
+bool may_be_a_heap() {
+  const std::unique_lock lock{runtimes::mutex(), std::try_to_lock};
+  return !lock || !runtimes::all().empty();
 }
 
 }  // namespace
+
+[[gnu::cold]] Mutator* attach_for_barrier() {
+  const int programs_error = errno;
+  Mutator* mutator = nullptr;
+  TENURE_CHECK(if_memory_allows([&] { mutator = attach_by_use(); }),
+               "there is no memory to attach a thread that uses a Ref or a Root");
+  static constinit std::atomic<bool> has_warned{false};
+  if (mutator == nullptr && !has_warned && may_be_a_heap() && !has_warned.exchange(true)) {
+    warn("a thread used a Ref or a Root while it was not attached to a heap, or inside blocking()");
+  }
+  errno = programs_error;
+  return mutator;
+}
 
 tenure_value load_slow(Slot slot) {
   Mutator* mutator = Mutator::running();
   if (mutator != nullptr) [[likely]] {
     mutator->poll();
+  } else {
+    mutator = attach_for_barrier();
   }
   const StoredRef stored = slot.load();
   if (stored.is_immediate()) return stored.bits();
   check_not_poison(stored);
-  if (mutator == nullptr) [[unlikely]] {
-    warn_of_unattached_access();
+  if (mutator == nullptr) [[unlikely]]
     return stored.object().payload();
-  }
   return mutator->runtime().collector().heal(slot, stored).payload();
 }
 
-void store_slow(Slot slot, StoredRef old) {
+void store_slow(Slot slot) {
   Mutator* mutator = Mutator::running();
-  if (mutator == nullptr) [[unlikely]] {
-    return warn_of_unattached_access();
-  }
+  if (mutator == nullptr) mutator = attach_for_barrier();
+  if (mutator == nullptr) return;
+  // Attaching or rejoining has withdrawn the caller's announcement.
+  const StoredRef old{tenure_detail_announce(pointer_at<std::uintptr_t>(slot.address()))};
   check_not_poison(old);
   mutator->log(slot, old);
   mutator->runtime().race_delay().maybe();

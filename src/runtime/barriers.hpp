@@ -7,11 +7,15 @@
 
 namespace tenure::gc {
 
+/// For a thread that uses a slot while it is not running. Warns if it cannot be attached.
+[[nodiscard]] Mutator* attach_for_barrier();
+
 /// Parks if a pause is wanted, and only then reads the slot and the masks.
 [[nodiscard]] tenure_value load_slow(Slot slot);
 
-/// Invariant no-park-in-store: the caller has read the masks, so this never parks or collects.
-void store_slow(Slot slot, StoredRef old);
+/// Invariant no-park-in-store: a store is no safepoint, so this never waits for a collection,
+/// unless to attach. It reads the slot itself, as the caller may have been preempted since it did.
+void store_slow(Slot slot);
 
 [[nodiscard]] bool compare_exchange(Mutator& mutator, Slot slot, tenure_value& expected,
                                     tenure_value desired);

@@ -85,7 +85,8 @@ template <std::size_t lanes, std::size_t slots, class Source>
     recoloured[at / lanes] = words ^ ((words ^ store_good) & all_colours & unless_immediate);
   }
   const Vector stale = loaded_colours & TENURE_DETAIL_SELF(load_bad);
-  const Vector armed = overwritten_colours & TENURE_DETAIL_SELF(store_bad);
+  const Vector armed = (overwritten_colours | std::uintptr_t{TENURE_DETAIL_SIGNATURE_BIT}) &
+                       TENURE_DETAIL_SELF(store_bad);
   if (Vectors::has_any_bit(stale | armed)) return false;
 
   Vectors::order();  // Invariant publication.

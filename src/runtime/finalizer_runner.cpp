@@ -4,6 +4,7 @@
 
 #include "base/report.hpp"
 #include "runtime/barriers.hpp"
+#include "runtime/preemption.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -28,7 +29,10 @@ std::size_t FinalizerRunner::run_due() {
   std::size_t count = 0;
   for (; const std::optional<Finalizers::Entry> entry = finalizers_.take_due(); ++count) {
     void* object = pointer_at(load_and_shade(mutator, entry->object).payload());
-    entry->finalizer(object, entry->context);
+    {
+      const InProgram outside;
+      entry->finalizer(object, entry->context);
+    }
     tenure_keep_alive(object);
     run_count_.fetch_add(1, std::memory_order_relaxed);
     mutator.poll();
@@ -40,6 +44,7 @@ std::size_t FinalizerRunner::run_due() {
 
 void FinalizerRunner::serve() {
   if (finalizers_.due_count() == 0) return;
+  const InLibrary inside;
   is_serving_.store(true);
   if (!if_memory_allows([&] { while_attached_([&] { run_due(); }); })) {
     warn("the finalizer thread has no memory to attach with; it will try again");

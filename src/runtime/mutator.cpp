@@ -5,16 +5,24 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/preemption.hpp"
 #include "runtime/runtime.hpp"
 
 // A thread that is not running fails every fast path.
 __thread tenure_detail_thread tenure_detail_self = {0, 0,       UINTPTR_MAX, UINTPTR_MAX,
-                                                    0, nullptr, nullptr};
+                                                    0, nullptr, nullptr,     nullptr};
 
 namespace tenure::gc {
+namespace {
+
+// With a root callback, a thread that computes may take this much CPU time to reach a safepoint.
+constexpr Duration longest_without_safepoint = std::chrono::milliseconds{250};
+
+}  // namespace
 
 Mutator::Mutator(Runtime& runtime)
     : runtime_{runtime},
+      world_{runtime.shared_world()},
       fast_{tenure_detail_self},
       own_stack_{CallStack::of_this_thread()},
       thread_{pthread_self()},
@@ -22,25 +30,31 @@ Mutator::Mutator(Runtime& runtime)
 
 // Invariant stop-or-see: a mutator says that it runs and then looks for a request; a pause makes
 // its request and then looks for running mutators. All four are sequentially consistent, so one
-// side sees the other. The masks are taken up between two looks, since doing so may undo an
-// interrupt.
-void Mutator::start_running() {
-  World& world = runtime_.world();
+// side sees the other. `prepare` runs between two looks, since it may undo ask_to_stop().
+bool Mutator::wait_to_run(FunctionRef<void()> prepare) {
+  const bool is_preempted = is_preempted_.load();
+  const auto is_free = [&] { return !world_->holds_back(is_preempted); };
   for (bool has_waited = false;; has_waited = true) {
     is_running_.store(true);
-    const bool may_run =
-        !world.stop_is_requested() && (take_up_masks(), !world.stop_is_requested());
-    if (has_waited) world.note_resumed();
-    if (may_run) break;
+    const bool may_run = is_free() && (is_evicted() || (prepare(), is_free()));
+    if (has_waited) world_->note_resumed();
+    if (may_run) return !is_evicted();
     is_running_.store(false);
-    world.wait_for_resume();
+    world_->wait_for_resume(is_preempted);
   }
+}
+
+void Mutator::start_running() {
+  if (!wait_to_run([&] { take_up_masks(); })) return;
   lend_log();
   running_ = this;
 }
 
 void Mutator::take_up_masks() {
-  const BarrierState& state = runtime_.world().barrier_state();
+  const BarrierState& state = world_->barrier_state();
+  store_relaxed(is_adrift_, false);
+  overdue_since_.reset();
+  fast_.storing = nullptr;
   is_marking_ = state.is_marking;
   store_relaxed(fast_.store_bad, state.colours.store_bad());
   store_relaxed(fast_.store_good, state.colours.store_good());
@@ -48,7 +62,7 @@ void Mutator::take_up_masks() {
   __atomic_store_n(&fast_.load_bad, state.colours.load_bad(), __ATOMIC_SEQ_CST);
 }
 
-// This too may undo an interrupt, which then waits for a load or for the next zeroing step.
+// This too may undo ask_to_stop(), which is then repeated.
 void Mutator::lend_area() {
   fast_.top = area_.top();
   store_relaxed(fast_.limit, runtime_.plan().checks.collect_every == 0 ? area_.limit() : 0);
@@ -66,12 +80,12 @@ void Mutator::stop_running() {
   area_.set_top(fast_.top);
   log_.set_top(fast_.log_end = fast_.log_top);
   store_relaxed(fast_.store_bad, UINTPTR_MAX);
-  interrupt();
+  ask_to_stop();
   is_running_.store(false);
-  runtime_.world().note_stopped();
+  world_->note_stopped();
 }
 
-void Mutator::interrupt() {
+void Mutator::ask_to_stop() {
   store_relaxed(fast_.limit, 0);
   store_relaxed(fast_.load_bad, UINTPTR_MAX);
 }
@@ -79,8 +93,13 @@ void Mutator::interrupt() {
 void Mutator::while_stopped(FunctionRef<void()> body) {
   struct Stopped {
     Mutator& mutator;
-    ~Stopped() { mutator.start_running(); }
+    ~Stopped() {
+      mutator.start_running();
+      mutator.is_blocking_ = false;
+    }
   };
+  const InLibrary inside;
+  is_blocking_ = true;
   stack_->with_registers_saved([&] {
     stop_running();
     const Stopped stopped{*this};
@@ -89,8 +108,76 @@ void Mutator::while_stopped(FunctionRef<void()> body) {
 }
 
 void Mutator::poll() {
-  // An interrupt with no request behind it came late, from a heap that this thread has left.
+  // Poison with no request behind it came late, or the request was withdrawn.
   if (load_relaxed(fast_.load_bad) == UINTPTR_MAX) while_stopped([] {});
+}
+
+bool Mutator::stop_for(Interruption& interruption) {
+  if (is_returning_to_own_stack_) return false;
+  if (!interruption.was_asleep() && !may_stop_between_safepoints()) return false;
+  if (!is_adrift() && !area_.catch_up(fast_.top)) return false;  // Invariant claim-then-header.
+  return stack_->with_interrupted_frames(stack_ == &own_stack_, [&] {
+    running_ = nullptr;
+    is_preempted_.store(true);
+    is_running_.store(false);
+    world_->note_stopped();
+    interruption.finish_call([&] {
+      if (wait_to_run([] {})) running_ = this;
+      is_preempted_.store(false);
+    });
+  });
+}
+
+// A root callback may rely on what the program does between safepoints. Only a thread that seems
+// never to reach one is stopped regardless.
+bool Mutator::may_stop_between_safepoints() {
+  if (!world_->holds_back(true)) return false;
+  if (!world_->spares_root_callbacks()) return true;
+  const ThreadTime time = thread_time();
+  if (!overdue_since_) overdue_since_ = time.user + time.system;
+  return time.user + time.system - *overdue_since_ > longest_without_safepoint;
+}
+
+// An append that is under way lands past the end of what the log now holds, and is dropped.
+void Mutator::set_adrift() {
+  if (!is_adrift()) log_.set_top(fast_.log_top);
+  store_relaxed(is_adrift_, true);
+  store_relaxed(fast_.log_end, static_cast<Overwrite*>(nullptr));
+  store_relaxed(fast_.store_bad, UINTPTR_MAX);
+  ask_to_stop();
+}
+
+// Invariant store-is-announced. If that store has landed, logging its slot again does no harm.
+void Mutator::redo_store_barrier() {
+  const BarrierState& state = world_->barrier_state();
+  store_relaxed(fast_.store_good, state.colours.store_good());
+  const Slot slot{fast_.storing};
+  if (runtime_.heap().page_at(slot.address()) == nullptr) return;
+  Overwrite entry{slot.address(), slot.load().bits()};
+  hand_over({&entry, 1}, state.is_marking);
+}
+
+// It waits only for a fork, since the caller may be between two safepoints.
+void Mutator::rejoin() {
+  if (world_->preempted_may_run()) {
+    store_relaxed(is_adrift_, false);
+    fast_.top = area_.top();
+    fast_.log_top = log_.top();
+    return while_stopped([] {});
+  }
+  take_up_masks();
+  lend_log();
+  if (world_->stop_is_requested()) ask_to_stop();  // Invariant stop-or-see.
+}
+
+bool Mutator::evict_if_guest() {
+  is_evicted_.store(is_guest_.load());
+  return is_evicted();
+}
+
+void Mutator::note_new_process() {
+  thread_id_ = gettid();
+  interruptible_ = Interruptible::this_thread();
 }
 
 // A suspended thread gains no pointers into this heap, so the ones that it has now will do.
@@ -118,12 +205,16 @@ void Mutator::switch_stack(CallStack* target, FunctionRef<void()> swap) {
   CallStack* const own = stack_;
   own->with_registers_saved([&] {
     stack_ = target != nullptr ? target : &own_stack_;
+    is_returning_to_own_stack_ = target == nullptr;
+    const InProgram outside;
     swap();
     stack_ = own;
+    is_returning_to_own_stack_ = false;
   });
 }
 
 void Mutator::scan_stack(RangeVisitor visit) const {
+  if (is_preempted()) visit(Range::sized(address_of(&fast_.storing), word_bytes));
   if (!held_while_suspended_) return own_stack_.scan(visit);
   const List<Address>& held = *held_while_suspended_;
   visit(Range::sized(address_of(held.data()), held.size() * word_bytes));
@@ -138,9 +229,10 @@ void Mutator::log(Slot slot, StoredRef old) {
 }
 
 // Every pause that starts or ends a marking flushes first, so `is_marking_` holds for all entries.
+void Mutator::flush_log() { hand_over(log_.take(), is_marking_); }
+
 // A page may have become old since a store to it, and then remembering the slot does no harm.
-void Mutator::flush_log() {
-  const std::span<Overwrite> entries = log_.take();
+void Mutator::hand_over(std::span<Overwrite> entries, bool is_marking) const {
   if (entries.empty()) return;
   // They are sorted in place: copies left on the stack would look like roots.
   const auto those_where = [&](auto condition) {
@@ -152,7 +244,7 @@ void Mutator::flush_log() {
     return StoredRef{entry.old}.is_reference();
   };
   heap.remembered().add_all(those_where(is_old));
-  if (is_marking_) runtime_.collector().shade(those_where(held_reference));
+  if (is_marking) runtime_.collector().shade(those_where(held_reference));
 }
 
 void Mutator::retire_area() {

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 #include <optional>
 
 #include <tenure/detail/fast_paths.h>
@@ -13,12 +14,14 @@
 #include "base/list.hpp"
 #include "heap/area.hpp"
 #include "heap/slot.hpp"
+#include "platform/interrupts.hpp"
 #include "platform/stack.hpp"
 #include "runtime/store_log.hpp"
 
 namespace tenure::gc {
 
 class Runtime;
+class World;
 
 /// A thread's place in one heap. While it runs, its fields are its own; while it is stopped, they
 /// belong to any pause.
@@ -34,14 +37,30 @@ class Mutator {
   [[nodiscard]] static Mutator* running() { return running_; }
 
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] World& world() const { return *world_; }
 
   /// Waits out any pause, then lets the inline fast paths run.
   void start_running();
   void stop_running();
   /// Runs `body` stopped.
   void while_stopped(FunctionRef<void()> body);
+  [[nodiscard]] bool is_blocking() const { return is_blocking_; }
   /// Stops for a pause if one is wanted.
   void poll();
+
+  /// In a signal handler that has interrupted the program's code. Stops until any pause has ended,
+  /// and for the rest of a system call that was waiting. Returns false at once if it cannot.
+  [[nodiscard]] bool stop_for(Interruption& interruption);
+  /// Invariant adrift-until-slow: after a pause that found it preempted, a thread may finish one
+  /// fast path by what it read before. So its area and log are taken from it, and every fast path
+  /// fails, until it enters the library and rejoins.
+  [[nodiscard]] bool is_adrift() const { return load_relaxed(is_adrift_); }
+  void rejoin();
+
+  /// A guest is attached only by its use of the heap, and does not keep that from being destroyed.
+  void set_guest(bool is_guest) { is_guest_.store(is_guest); }
+  /// Its heap is gone, so it never runs again.
+  [[nodiscard]] bool is_evicted() const { return is_evicted_.load(); }
 
   /// Stops until resume(), although the thread goes on to change its stack.
   void suspend();
@@ -71,12 +90,24 @@ class Mutator {
 
   [[nodiscard]] bool is_running() const { return is_running_.load(); }
   /// Sends its next allocation, reference load or poll to a slow path.
-  void interrupt();
+  void ask_to_stop();
+  /// Has it call stop_for(), wherever it is.
+  void preempt() { static_cast<void>(interruptible_.interrupt()); }
   [[nodiscard]] pthread_t thread() const { return thread_; }
   [[nodiscard]] pid_t thread_id() const { return thread_id_; }
 
   /// While it is stopped.
   void flush_log();
+
+  // For a pause.
+
+  [[nodiscard]] bool is_preempted() const { return is_preempted_.load(); }
+  /// For a preempted one, at the start and at the end.
+  void set_adrift();
+  void redo_store_barrier();
+  [[nodiscard]] bool evict_if_guest();
+  /// In the child of a fork, on its own thread.
+  void note_new_process();
 
   // For a pause, or for the running thread itself.
 
@@ -95,19 +126,31 @@ class Mutator {
   void lend_area();
   void lend_log();
   void take_up_masks();
+  [[nodiscard]] bool wait_to_run(FunctionRef<void()> prepare);
+  [[nodiscard]] bool may_stop_between_safepoints();
+  void hand_over(std::span<Overwrite> entries, bool is_marking) const;
 
   static constinit inline thread_local Mutator* running_ TENURE_DETAIL_TLS_MODEL = nullptr;
 
   Runtime& runtime_;
+  std::shared_ptr<World> world_;
   tenure_detail_thread& fast_;
   std::atomic<bool> is_running_{false};
+  std::atomic<bool> is_preempted_{false};
+  std::atomic<bool> is_guest_{false};
+  std::atomic<bool> is_evicted_{false};
+  bool is_adrift_ = false;
+  bool is_blocking_ = false;
+  std::optional<Duration> overdue_since_;  // Its CPU time when first found to ignore a request.
   bool is_marking_ = false;
   Area area_;
   CallStack own_stack_;
   CallStack* stack_ = &own_stack_;
+  bool is_returning_to_own_stack_ = false;
   std::optional<List<Address>> held_while_suspended_;
   pthread_t thread_;
   pid_t thread_id_;
+  Interruptible interruptible_ = Interruptible::this_thread();
   StoreLog log_;
 };
 

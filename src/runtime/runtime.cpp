@@ -34,7 +34,7 @@ Runtime::Runtime(const Plan& plan, Topology topology, double address_factor)
     : plan_{plan},
       heap_{reservation_bytes(plan, topology, address_factor), topology, plan.checks.poison},
       race_delay_{plan.checks.delay_every},
-      world_{plan.safepoint_warning},
+      shared_world_{std::make_shared<World>(plan.safepoint_warning, plan.checks.stop_anywhere)},
       workers_{std::max(plan.parallel_workers, plan.concurrent_workers), world_},
       journal_{world_, workers_, heap_, allowance_,
                [this](CollectionEvent& event) { announce(event); }},

@@ -50,6 +50,7 @@ class Runtime {
   [[nodiscard]] Spaces& spaces() { return spaces_; }
   [[nodiscard]] RaceDelay& race_delay() { return race_delay_; }
   [[nodiscard]] World& world() { return world_; }
+  [[nodiscard]] std::shared_ptr<World> shared_world() const { return shared_world_; }
   [[nodiscard]] Roots& roots() { return roots_; }
   [[nodiscard]] Finalizers& finalizers() { return finalizers_; }
   [[nodiscard]] WeakGate& weak_gate() { return weak_gate_; }
@@ -88,7 +89,8 @@ class Runtime {
   Spaces spaces_{heap_};
   Allowance allowance_{plan_, heap_, spaces_};
   RaceDelay race_delay_;
-  World world_;
+  std::shared_ptr<World> shared_world_;
+  World& world_ = *shared_world_;
   Workers workers_;
   Finalizers finalizers_{heap_};
   Roots roots_{heap_, finalizers_, workers_, plan_.parallel_workers};

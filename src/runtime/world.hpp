@@ -20,11 +20,17 @@ struct BarrierState {
   bool is_marking = false;  ///< Overwritten references go to the marker.
 };
 
-/// The threads in a heap, and the safepoint that stops them all.
+/// The threads in a heap, and the safepoint that stops them all. Those that do not come to it soon
+/// are preempted. It outlives its heap for as long as one of them has not noticed that.
 class World {
  public:
   /// A thread that takes longer than `warn_after` to stop is named in a warning.
-  explicit World(Duration warn_after) : warn_after_{warn_after} {}
+  /// `preempts_first` gives threads no chance to stop by themselves, as `--stop-anywhere` asks.
+  World(Duration warn_after, bool preempts_first)
+      : warn_after_{warn_after}, preempts_first_{preempts_first} {}
+
+  /// Whether this thread is in a pause of its own making, in any heap.
+  [[nodiscard]] static bool is_held_by_this_thread();
 
   /// The mutator must be stopped, as these wait for any pause.
   void add(Mutator& mutator);
@@ -36,10 +42,20 @@ class World {
   /// When the latest pause ended. Only for a thread whose turn it is to collect.
   [[nodiscard]] Instant last_resumed() const { return last_resumed_; }
 
+  /// A root callback may count on threads being at safepoints, so those get longer to reach one.
+  void count_root_callbacks(int change) { root_callbacks_.fetch_add(change); }
+  [[nodiscard]] bool spares_root_callbacks() const {
+    return root_callbacks_.load() != 0 && !preempts_first_;
+  }
+
   // The mutators' side of a safepoint.
   [[nodiscard]] bool stop_is_requested() const { return stop_requested_.load(); }
+  [[nodiscard]] bool preempted_may_run() const { return preempted_may_run_.load(); }
+  [[nodiscard]] bool holds_back(bool is_preempted) const {
+    return stop_is_requested() && !(is_preempted && preempted_may_run());
+  }
   void note_stopped();
-  void wait_for_resume();
+  void wait_for_resume(bool is_preempted);
   void note_resumed();
 
  private:
@@ -47,14 +63,20 @@ class World {
 
   Instant stop();
   Instant resume();
-  void wait_for(const Mutator& mutator, Instant requested);
+  [[nodiscard]] const Mutator* request_stop(Duration limit);
+  void withdraw_request();
+  void prepare_preempted_to_run();
+  static void warn_of(const Mutator& mutator, Duration waited);
 
   Duration warn_after_;
+  bool preempts_first_;
+  std::atomic<int> root_callbacks_{0};
   std::mutex mutex_;  // Guards the list, and is held throughout a pause.
   List<Mutator*> mutators_;
   std::atomic<std::size_t> size_{0};
   BarrierState barrier_state_;
   std::atomic<bool> stop_requested_{false};
+  std::atomic<bool> preempted_may_run_{false};
   std::atomic<unsigned> waiting_{0};  // Mutators that have yet to run since the last pause.
   Instant last_resumed_;
   Signal arrived_;
@@ -84,9 +106,11 @@ class WorldStopped {
   void flush_logs() const;
   /// Also makes every page walkable.
   void retire_areas() const;
-  /// For a fork: threads that a signal stopped go on in the program's code, and wait if they enter
-  /// the library.
-  void let_preempted_run() const {}
+  /// For a fork, which needs the locks that they may hold. They go on in the program's code, and
+  /// wait if they enter the library. Nothing may be collected after this.
+  void let_preempted_run() const;
+  /// For a heap that is going away: drops the threads that only their use of it attached.
+  void evict_guests() const;
   /// In the child of a fork: drops the mutators of every thread but this one.
   void forget_other_threads() const;
 

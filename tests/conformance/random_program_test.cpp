@@ -42,6 +42,10 @@ TEST_P(RandomProgram, WithNoBackgroundThread) {
   play(6, 3, 150'000, "--heap=6m --concurrent-workers=0");
 }
 
+TEST_P(RandomProgram, WithThreadsStoppedAtAnyInstruction) {
+  play(7, 3, 200'000, "--heap=6m --nursery=512k --stop-anywhere");
+}
+
 TEST(Mirror, NoticesAWriteThatItWasNotToldOf) {
   const auto write_behind_its_back = [] {
     Heap heap{"--collector=serial --heap=4m"};

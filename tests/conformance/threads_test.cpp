@@ -6,6 +6,7 @@
 #include <latch>
 #include <mutex>
 
+#include "runtime/preemption.hpp"
 #include "support/collectors.hpp"
 #include "support/errors.hpp"
 #include "support/heaps.hpp"
@@ -16,14 +17,12 @@ namespace {
 
 TENURE_COLLECTOR_SUITE(Threads);
 
-TEST_P(Threads, AllocatingWhileUnattachedThrowsAndSaysWhy) {
+TEST_P(Threads, AllocatingWithNoHeapOrInsideBlockingThrowsAndSaysWhy) {
   const auto allocate = [] { make<Node>(); };
-  ExactHeap heap{options()};
   EXPECT_CONTAINS(message_of<UsageError>(allocate), "not attached");
-  heap.visit([&] {
-    EXPECT_CONTAINS(message_of<UsageError>([&] { blocking(allocate); }), "blocking");
-    EXPECT_NO_THROW(allocate());
-  });
+  const Heap heap{options()};
+  EXPECT_CONTAINS(message_of<UsageError>([&] { blocking(allocate); }), "blocking");
+  EXPECT_NO_THROW(allocate());
 }
 
 TEST_P(Threads, AttachGuardsNest) {
@@ -100,7 +99,7 @@ TEST_P(Threads, PollingAndLoadingBothLetACollectionProceed) {
   EXPECT_GE(heap.statistics().full_collections, 1);
 }
 
-TEST_P(Threads, AThreadThatNeverPollsIsNamedAndCountsAsPause) {
+TEST_P(Threads, AThreadThatCannotBeStoppedIsNamedAndCountsAsPause) {
   const CapturedStderr warnings;
   ExactHeap heap{options("--heap=16m --safepoint-warning=50ms")};
   std::latch ready{2};
@@ -116,6 +115,7 @@ TEST_P(Threads, AThreadThatNeverPollsIsNamedAndCountsAsPause) {
   const std::jthread spinner{[&] {
     pthread_setname_np(pthread_self(), "spinner");
     const Attach guard{heap};
+    const gc::InLibrary unstoppable;
     ready.count_down();
     while (warnings.text().empty()) std::this_thread::yield();
   }};
@@ -135,6 +135,7 @@ TEST_P(Threads, AStoreNeverParks) {
   const std::jthread storer{[&] {
     const Attach guard{heap};
     Slot& slot = (*make_array<Slot>(1))[0];
+    const gc::InLibrary unstoppable;
     ready.count_down();
     while (warnings.text().empty() && !has_collected) {
       slot = Value::immediate(1);

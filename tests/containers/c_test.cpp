@@ -161,9 +161,9 @@ TEST_P(CContainers, AWeakMapKeepsAChainOfEntriesWhileItsFirstKeyLives) {
 }
 
 TEST_P(CContainers, MisuseIsAnErrorResult) {
-  ExactHeap heap{options()};
   EXPECT_EQ(tenure_vector_make(), nullptr);
   EXPECT_EQ(tenure_last_status(), TENURE_NOT_ATTACHED);
+  ExactHeap heap{options()};
   heap.visit([] {
     EXPECT_EQ(tenure_weak_map_set(tenure_weak_map_make(), nullptr, 0), TENURE_INVALID_ARGUMENT);
     EXPECT_CONTAINS(tenure_last_error(), "key cannot be null");

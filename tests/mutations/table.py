@@ -22,6 +22,7 @@ OLD_CYCLE = "src/collectors/regional/old_cycle.cpp"
 STEPPED = "^(Marking|Relocation|MixedPauses)[.]"
 SLOTS = "^Slots[.]"
 BULK = "^Bulk"
+PREEMPTED = "^Preempt"
 
 MUTATIONS = [
     Mutation("store barrier: log the slot", MUTATOR,
@@ -106,8 +107,19 @@ MUTATIONS = [
     Mutation("no-park-in-store", BARRIERS,
              "  check_not_poison(old);", "  mutator->poll();", "^Threads.AStoreNeverParks"),
     Mutation("stop-or-see: a waking thread looks for a pause", "src/runtime/mutator.cpp",
-             "if (may_run) break;", "if (take_up_masks(), true) break;",
+             "if (may_run) return", "if (prepare(), true) return",
              "^Threads.AThreadThatWakes"),
+    Mutation("store-is-announced: log the slot anew", MUTATOR,
+             "hand_over({&entry, 1}, state.is_marking);", "(void)entry;", PREEMPTED),
+    Mutation("claim-then-header: wait for the header", "src/heap/area.cpp",
+             "if (end != claimed && claimed <= zeroed_end_) return false;", "", PREEMPTED),
+    Mutation("adrift-until-slow: take the area and the log", "src/runtime/world.cpp",
+             "mutator->set_adrift();", "{}", PREEMPTED),
+    Mutation("held-stays-put", CYCLE,
+             "parts_.relocator.pin(*set_, std::array{object.start()});", "(void)object;",
+             PREEMPTED),
+    Mutation("library-is-whole", "src/runtime/preemption.cpp",
+             " && !InLibrary::is_inside()", "", "^RandomProgram.WithThreadsStopped"),
     Mutation("immediates: a store over one takes the barrier", FAST_PATHS,
              "old & value & TENURE_DETAIL_IMMEDIATE_BIT", "old & TENURE_DETAIL_IMMEDIATE_BIT",
              SLOTS),

@@ -108,7 +108,7 @@ TEST(BulkStores, AreSafepointsWhateverTheSlotsHold) {
   Slots* const slots = make_array<Slot>(64);
   fill_slots(slots->data(), 64, Value::immediate(1));
   const auto polls = [](auto stores) {
-    gc::Mutator::running()->interrupt();
+    gc::Mutator::running()->ask_to_stop();
     stores();
     return tenure_detail_self.load_bad != UINTPTR_MAX;
   };

@@ -149,8 +149,8 @@ class Mirror::Comparison {
     if (!value.is_object()) return;
     Image& image = mirror_.image_of(value.as<Head>());
     if (image.visit == 0) {
-      reached_.push_back(value);
-      image.visit = reached_.size();
+      reached_[reached_count_] = value;
+      image.visit = ++reached_count_;
       bytes_ += value.as<Head>()->bytes();
     }
     require(reached_[image.visit - 1] == value, "one object is at both {:#x} and {:#x}",
@@ -163,7 +163,7 @@ class Mirror::Comparison {
   }
 
   void drain() {
-    for (; scanned_ < reached_.size(); ++scanned_) {
+    for (; scanned_ < reached_count_; ++scanned_) {
       Head* object = reached_[scanned_].as<Head>();
       const Image& image = mirror_.image_of(object);
       if (image.hash != 0) mirror_.hash(object);
@@ -208,7 +208,9 @@ class Mirror::Comparison {
   Mirror& mirror_;
   std::size_t budget_;
   std::size_t bytes_ = 0;
-  std::vector<Value> reached_;
+  // It never grows, as the callback may read it while this thread is stopped anywhere.
+  std::vector<Value> reached_ = std::vector<Value>(mirror_.images_.size());
+  std::size_t reached_count_ = 0;
   std::size_t scanned_ = 0;
   std::vector<std::size_t> watchers_;  // Places in `reached_` that are yet to be looked through.
   RootCallback callback_;

@@ -80,6 +80,7 @@ Round random_round(std::uint64_t seed, std::string_view collector) {
     add("collect-every", period);
     round.steps = std::min(round.steps, 100 * period);
   }
+  if (random.one_in(2)) round.options += " --stop-anywhere";
   return round;
 }
 

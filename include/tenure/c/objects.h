@@ -78,7 +78,7 @@ TENURE_API uintptr_t tenure_tag_of(const void* object);
 
 /** A zeroed object, aligned to 8 bytes, or null. A safepoint. */
 TENURE_INLINE void* tenure_make(const tenure_type* type) {
-  return tenure_detail_allocate(type, tenure_detail_object_bytes(type->inline_bytes), 0);
+  return tenure_detail_allocate(type, tenure_detail_object_bytes(type->inline_bytes));
 }
 
 /** As tenure_make(), for a type with a trailing array. */

@@ -9,24 +9,25 @@
 extern "C" {
 #endif
 
-/** Lets this thread use `heap` until the matching tenure_detach(), or until it exits. Calls nest.
-    A thread is in one heap at a time: entering a second leaves the first waiting, as in
-    tenure_blocking(), until the thread detaches from the second. */
+/** Lets this thread use `heap` until the matching tenure_detach(), or until it exits. Where the
+    process has one heap, a thread's first use of it does the same. Calls nest. A thread is in one
+    heap at a time: entering a second leaves the first waiting, as in tenure_blocking(), until the
+    thread detaches from the second. */
 TENURE_API tenure_status tenure_attach(tenure_heap* heap);
 
 /** Undoes one tenure_attach(). */
 TENURE_API tenure_status tenure_detach(tenure_heap* heap);
 
-/** Runs `call`, which may wait but touches no slot and allocates nothing. Collections go on
-    meanwhile. Objects that the caller's frames point at stay alive and in place. */
+/** Runs `call`, which may wait but touches no slot and allocates nothing. A collection then needs no
+    signal to stop the thread. Objects that the caller's frames point at stay alive and in place. */
 TENURE_API void tenure_blocking(void (*call)(void* context), void* context);
 
-/** A safepoint, for long loops that neither allocate nor load pointers to objects. Loading null
-    or an immediate does not count. */
+/** A safepoint, which spares a signal to a long loop that neither allocates nor loads pointers to
+    objects. Loading null or an immediate does not count. */
 TENURE_INLINE void tenure_poll(void) { tenure_detail_poll(); }
 
-/** A lock whose waiters let collections proceed. All zero bytes are an unlocked mutex, so one can
-    be a member of a heap object. Not recursive. */
+/** A lock whose waiters need no signal to stop them. All zero bytes are an unlocked mutex, so one
+    can be a member of a heap object. Not recursive. */
 typedef struct tenure_mutex {
   uint32_t state;
 } tenure_mutex;

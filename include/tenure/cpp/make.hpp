@@ -30,8 +30,11 @@ template <class T>
 [[gnu::always_inline]] inline void* allocate() {
   const std::size_t bytes = tenure_detail_object_bytes(TENURE_DETAIL_HEADER_BYTES + sizeof(T));
   const std::uint64_t header = inline_header<T>.load(std::memory_order_acquire);
-  if (TENURE_UNLIKELY(header == 0) || !tenure_detail_fits(bytes)) return allocate_slowly<T>();
-  return tenure_detail_bump(header, bytes);
+  std::uintptr_t start = 0;
+  if (TENURE_UNLIKELY(header == 0) || !tenure_detail_claim(bytes, &start)) {
+    return allocate_slowly<T>();
+  }
+  return tenure_detail_complete(start, header | bytes);
 }
 
 template <class T, class... Args>

@@ -19,8 +19,9 @@ void call(void* callable) {
 }
 }  // namespace detail
 
-/// Lets this thread use a heap while the guard lives. Guards nest. A thread is in one heap at a
-/// time: entering a second leaves the first waiting, as in `blocking()`.
+/// Lets this thread use a heap while the guard lives. Where the process has one heap, a thread
+/// needs none. Guards nest. A thread is in one heap at a time: entering a second leaves the first
+/// waiting, as in `blocking()`.
 class Attach {
  public:
   explicit Attach(Heap& heap) : heap_{heap.handle()} { detail::check(tenure_attach(heap_)); }
@@ -33,7 +34,8 @@ class Attach {
 };
 
 /// Runs code that may wait but touches no slot and allocates nothing, and returns its result.
-/// Collections go on meanwhile. Objects that the caller's frames point at stay alive and in place.
+/// A collection then needs no signal to stop the thread. Objects that the caller's frames point at
+/// stay alive and in place.
 template <class Callable>
 std::invoke_result_t<Callable&> blocking(Callable&& callable) {
   using Result = std::invoke_result_t<Callable&>;
@@ -51,11 +53,11 @@ std::invoke_result_t<Callable&> blocking(Callable&& callable) {
   }
 }
 
-/// A safepoint, for long loops that neither allocate nor load pointers to objects. Loading null
-/// or an immediate does not count.
+/// A safepoint, which spares a signal to a long loop that neither allocates nor loads pointers to
+/// objects. Loading null or an immediate does not count.
 inline void poll() noexcept { tenure_poll(); }
 
-/// A lock whose waiters let collections proceed. It can be a member of a heap object.
+/// A lock whose waiters need no signal to stop them. It can be a member of a heap object.
 class Mutex {
  public:
   Mutex() = default;

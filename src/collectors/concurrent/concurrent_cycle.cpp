@@ -180,6 +180,11 @@ void ConcurrentCycle::select(List<RelocationSet::Source> sparse) {
     set_.reset();
     chosen = {};
   }
+  // Invariant held-stays-put: a thread that Mark Start preempted may yet store one of these with
+  // the colours of an earlier cycle, after the marker has passed the slot.
+  for (const Object object : held_) {
+    if (set_) parts_.relocator.pin(*set_, std::array{object.start()});
+  }
   for (const RelocationSet::Source& source : chosen) heap_.set_age(*source.page, source.page->age);
   for (const RelocationSet::Source& source : std::span{sparse}.subspan(chosen.size()))
     keep(*source.page);
@@ -224,10 +229,6 @@ void ConcurrentCycle::relocate(const Pace& pace) {
       parts_.relocator.relocate(forwardings, pace.workers, pace.progress, cycle_.event());
   remember_new_old_objects(forwardings, pace.workers);
 
-  for (Object& object : held_) {
-    const Forwarding* forwarding = set != nullptr ? set->find(object.start()) : nullptr;
-    if (forwarding != nullptr) object = parts_.relocator.forward(*forwarding, object);
-  }
   remember_held(held_, heap_);
   parts_.finalizers.end_review([&](Slot slot) { parts_.healer.repair(slot, false); });
 

@@ -32,8 +32,8 @@ Allowance::Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces)
       heap_{heap},
       spaces_{spaces},
       is_paced_{plan.collector == CollectorKind::concurrent},
-      budget_{terms_of(plan)},
-      ceiling_{plan} {
+      ceiling_{plan},
+      budget_{terms_of(plan)} {
   heap_.set_ceiling(plan.max_heap_bytes);
   follow_budget();
   allow_next_step();

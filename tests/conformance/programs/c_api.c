@@ -117,10 +117,8 @@ static void test_failures(void) {
 
   CHECK_OK(tenure_detach(heap));
   CHECK(tenure_current_heap() == NULL);
-  CHECK(tenure_make(pair_type) == NULL && failed_with(TENURE_NOT_ATTACHED, "not attached"));
-  CHECK(tenure_make_array(vector_type, 1) == NULL);
   CHECK(tenure_detach(heap) == TENURE_NOT_ATTACHED);
-  CHECK_OK(tenure_attach(heap));
+  CHECK(tenure_make(pair_type) != NULL && tenure_current_heap() == heap);
 }
 
 static void test_slots(void) {
