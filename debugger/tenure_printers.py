@@ -10,16 +10,13 @@ COLOUR_BITS = 16
 WORD_BITS = 64
 
 
-def describe(value: int, target: gdb.Type) -> str:
-    """Shows a tenure_value so that it can be pasted into another command."""
-    if value & IMMEDIATE_BIT:
-        is_negative = value >> (WORD_BITS - 1)
-        return f"immediate {(value - (is_negative << WORD_BITS)) >> 1}"
-    return f"({target.pointer()}) {value:#x}" if value else "null"
-
-
-def decode(word: int) -> int:
-    return word if word & IMMEDIATE_BIT else word >> COLOUR_BITS
+def describe(word: int, target: gdb.Type) -> str:
+    """Shows the word of a slot so that it can be pasted into another command."""
+    if word & IMMEDIATE_BIT:
+        is_negative = word >> (WORD_BITS - 1)
+        return f"immediate {(word - (is_negative << WORD_BITS)) >> 1}"
+    address = word >> COLOUR_BITS
+    return f"({target.pointer()}) {address:#x}" if address else "null"
 
 
 def first_word(value: gdb.Value) -> int:
@@ -29,25 +26,27 @@ def first_word(value: gdb.Value) -> int:
     return int(value)
 
 
-def read_slot(slot: gdb.Value) -> int:
-    return decode(first_word(slot))
+def read_value(value: gdb.Value) -> int:
+    """The word that a slot would hold for it."""
+    bits = first_word(value)
+    return bits if bits & IMMEDIATE_BIT else bits << COLOUR_BITS
 
 
 def read_root(root: gdb.Value) -> int:
     cell = first_word(root)
     if cell == 0:
         return 0
-    return decode(int.from_bytes(gdb.selected_inferior().read_memory(cell, 8), "little"))
+    return int.from_bytes(gdb.selected_inferior().read_memory(cell, 8), "little")
 
 
 READERS = {
-    "tenure::Ref": read_slot,
-    "tenure::Slot": read_slot,
-    "tenure_slot": read_slot,
+    "tenure::Ref": first_word,
+    "tenure::Slot": first_word,
+    "tenure_slot": first_word,
     "tenure::Root": read_root,
     "tenure::ValueRoot": read_root,
     "tenure_root": read_root,
-    "tenure::Value": first_word,
+    "tenure::Value": read_value,
 }
 
 

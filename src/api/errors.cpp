@@ -47,9 +47,11 @@ Mutator& attach_or_throw() {
 }
 
 Object object_argument(const void* payload) {
-  require(running_mutator().runtime().heap().page_at(address_of(payload)) != nullptr,
+  PageHeap& heap = running_mutator().runtime().heap();
+  const Object place = Object::with_payload(payload);
+  require(heap.page_at(place.start()) != nullptr,
           "the pointer is null, or not to an object in this thread's heap");
-  return Object::with_payload(payload);
+  return heap.holder_of_argument(place);
 }
 
 }  // namespace tenure::gc

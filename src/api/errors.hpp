@@ -53,7 +53,7 @@ inline void require(bool condition, const char* message) {
   return mutator != nullptr ? *mutator : attach_or_throw();
 }
 
-/// The object behind an argument, which must lie in this thread's heap.
+/// The object that an argument points to or into, which must lie in this thread's heap.
 [[nodiscard]] Object object_argument(const void* payload);
 
 }  // namespace tenure::gc

@@ -23,7 +23,8 @@ std::vector<CensusRow> detail::census(tenure_heap* heap) {
 std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {
   List<PathStep> path;
   heap->inspect([&](const WorldStopped& stopped) {
-    path = find_path(heap->view(), stopped, Object::with_payload(object));
+    path = find_path(heap->view(), stopped,
+                     heap->heap().object_at(Object::with_payload(object).start()));
   });
   tenure_keep_alive(object);
   return {path.begin(), path.end()};
@@ -55,7 +56,7 @@ tenure_status tenure_census(tenure_heap* heap, void (*report)(const tenure_censu
 tenure_status tenure_path_to(tenure_heap* heap, const void* object,
                              void (*report)(const tenure_path_step*, void*), void* context) {
   return guarded([&] {
-    require(heap->heap().page_at(address_of(object)) != nullptr,
+    require(heap->heap().page_at(Object::with_payload(object).start()) != nullptr,
             "the pointer is null, or not to an object in that heap");
     const std::vector<PathStep> path = detail::path_to(heap, object);
     const InProgram outside;

@@ -1,5 +1,7 @@
 #include <tenure/c/lifetime.h>
 
+#include <memory>
+
 #include "api/errors.hpp"
 #include "api/heap.hpp"
 #include "runtime/attachment.hpp"
@@ -16,26 +18,48 @@ EphemeronObject ephemeron_at(const void* payload) {
 
 tenure_slot* as_slot(gc::Slot slot) { return pointer_at<tenure_slot>(slot.address()); }
 
-void* make_ephemeron(const Type& type, const void* key, tenure_value value) {
-  if (key != nullptr) static_cast<void>(object_argument(key));
-  void* made = tenure_make(&type);
+struct EphemeronTypes {
+  const char* name;
+  const Type& plain = EphemeronObject::define_type(name, false);
+  const Type& with_inner_key = EphemeronObject::define_type(name, true);
+};
+
+void* make_ephemeron(const EphemeronTypes& types, const void* key, tenure_value value) {
+  const Object holder = key != nullptr ? object_argument(key) : Object{};
+  const std::size_t distance = address_of(key) - holder.payload();
+  void* made = tenure_make(distance == 0 ? &types.plain : &types.with_inner_key);
   if (made == nullptr) return nullptr;
-  tenure_store(as_slot(ephemeron_at(made).key()), key);
+  if (distance != 0) ephemeron_at(made).set_key_distance(distance);
+  tenure_store(as_slot(ephemeron_at(made).key()), pointer_at(holder.payload()));
   tenure_store_value(as_slot(ephemeron_at(made).value()), value);
   return made;
 }
 
 void* key_of(const void* ephemeron) {
-  return guarded(
-      [&] { return pointer_at(load_key(running_mutator(), ephemeron_at(ephemeron)).payload()); });
+  return guarded([&] {
+    const Object key = load_key(running_mutator(), ephemeron_at(ephemeron));
+    return pointer_at(key ? key.payload() + ephemeron_at(ephemeron).key_distance() : 0);
+  });
 }
+
+// A finalizer that was added by a pointer into its object, and is called with the same.
+struct InnerFinalizer {
+  tenure_finalizer finalizer;
+  void* context;
+  std::size_t distance;
+
+  static void run(void* object, void* self) {
+    const std::unique_ptr<InnerFinalizer> inner{static_cast<InnerFinalizer*>(self)};
+    inner->finalizer(pointer_at(address_of(object) + inner->distance), inner->context);
+  }
+};
 
 }  // namespace
 
 tenure_weak* tenure_weak_make(const void* target) {
   return guarded([&] {
-    static const Type& type = EphemeronObject::define_type("tenure::Weak");
-    return static_cast<tenure_weak*>(make_ephemeron(type, target, 0));
+    static const EphemeronTypes types{"tenure::Weak"};
+    return static_cast<tenure_weak*>(make_ephemeron(types, target, 0));
   });
 }
 
@@ -43,9 +67,9 @@ void* tenure_weak_get(const tenure_weak* weak) { return key_of(weak); }
 
 tenure_ephemeron* tenure_ephemeron_make(const void* key, tenure_value value) {
   return guarded([&] {
-    static const Type& type = EphemeronObject::define_type("tenure::Ephemeron");
+    static const EphemeronTypes types{"tenure::Ephemeron"};
     require(key != nullptr, "an ephemeron's key cannot be null");
-    return static_cast<tenure_ephemeron*>(make_ephemeron(type, key, value));
+    return static_cast<tenure_ephemeron*>(make_ephemeron(types, key, value));
   });
 }
 
@@ -77,8 +101,16 @@ tenure_detail_collections tenure_detail_count_collections() {
 tenure_status tenure_add_finalizer(void* object, tenure_finalizer finalizer, void* context) {
   return guarded([&] {
     require(finalizer != nullptr, "a finalizer cannot be null");
-    const StoredRef stored{tenure_detail_encode(object_argument(object).payload())};
+    const Object holder = object_argument(object);
+    std::unique_ptr<InnerFinalizer> inner;
+    if (const std::size_t distance = address_of(object) - holder.payload(); distance != 0) {
+      inner = std::make_unique<InnerFinalizer>(InnerFinalizer{finalizer, context, distance});
+      finalizer = &InnerFinalizer::run;
+      context = inner.get();
+    }
+    const StoredRef stored{tenure_detail_encode(holder.payload())};
     running_mutator().runtime().finalizers().add({stored, finalizer, context});
+    static_cast<void>(inner.release());
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/errors.hpp"
 #include "base/report.hpp"
+#include "runtime/attachment.hpp"
 #include "runtime/barriers.hpp"
 #include "runtime/bulk_slots.hpp"
 #include "runtime/clone.hpp"
@@ -18,6 +19,26 @@ namespace {
                              : type.immovable  ? "it has a destructor, or may not move"
                                                : "its type forbids copies, as a container's does";
   throw Failure{TENURE_INVALID_ARGUMENT, fmt::format("cannot clone {}: {}", type.name, reason)};
+}
+
+// For the calls that report no errors. A thread that cannot be attached can look nothing up.
+Object object_behind(const void* pointer) {
+  const Object place = Object::with_payload(pointer);
+  if (place.apparent_header().is_stamped()) return place;
+  const InLibrary inside;
+  Mutator* mutator = Mutator::running();
+  if (mutator == nullptr) mutator = guarded(attach_by_use);
+  if (mutator == nullptr) return place;
+  PageHeap& heap = mutator->runtime().heap();
+  return heap.range().contains(place.start()) ? heap.holder_of_argument(place) : place;
+}
+
+bool exchange_in(tenure_slot* slot, tenure_value& expected, tenure_value desired, bool is_pointer) {
+  const InLibrary inside;
+  Mutator* mutator = Mutator::running();
+  if (mutator == nullptr) mutator = attach_for_barrier();
+  TENURE_CHECK(mutator != nullptr, "a thread that is not attached to a heap used compare_exchange");
+  return compare_exchange(*mutator, gc::Slot{slot}, expected, desired, is_pointer);
 }
 
 }  // namespace
@@ -53,22 +74,29 @@ const tenure_type* tenure_define_type(const tenure_type_spec* spec) {
   });
 }
 
-const tenure_type* tenure_type_of(const void* object) {
-  return &Object::with_payload(object).type();
-}
+const tenure_type* tenure_type_of(const void* object) { return &object_behind(object).type(); }
 
 const char* tenure_type_name(const tenure_type* type) {
   return static_cast<const Type*>(type)->name;
 }
 
-std::uintptr_t tenure_tag_of(const void* object) { return Object::with_payload(object).type().tag; }
+std::uintptr_t tenure_tag_of(const void* object) { return object_behind(object).type().tag; }
 
 bool tenure_compare_exchange(tenure_slot* slot, tenure_value* expected, tenure_value desired) {
-  const InLibrary inside;
-  Mutator* mutator = Mutator::running();
-  if (mutator == nullptr) mutator = attach_for_barrier();
-  TENURE_CHECK(mutator != nullptr, "a thread that is not attached to a heap used compare_exchange");
-  return compare_exchange(*mutator, gc::Slot{slot}, *expected, desired);
+  return exchange_in(slot, *expected, desired, false);
+}
+
+bool tenure_compare_exchange_pointer(tenure_slot* slot, void** expected, const void* desired) {
+  tenure_value seen = address_of(*expected);
+  const bool is_written = exchange_in(slot, seen, address_of(desired), true);
+  *expected = pointer_at(seen);
+  return is_written;
+}
+
+void tenure_detail_refuse_odd_value() {
+  fail(
+      "an odd pointer was made a Value, where it would read as an immediate; hold it in a Ref or "
+      "a Root");
 }
 
 void tenure_copy_slots(tenure_slot* to, const tenure_slot* from, std::size_t count) {
@@ -88,11 +116,12 @@ void* tenure_clone(const void* object) {
     if (!type.can_be_cloned) refuse_to_clone(type);
     void* const copy =
         type.element_bytes != 0 ? tenure_make_array(&type, original.length()) : tenure_make(&type);
-    if (copy != nullptr) copy_contents(Object::with_payload(copy), original);
-    return copy;
+    if (copy == nullptr) return copy;
+    copy_contents(Object::with_payload(copy), original);
+    return pointer_at(address_of(copy) + (address_of(object) - original.payload()));
   });
 }
 
 std::uint32_t tenure_identity_hash(const void* object) {
-  return identity_hash(Object::with_payload(object));
+  return identity_hash(object_behind(object));
 }

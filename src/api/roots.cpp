@@ -22,9 +22,8 @@ tenure_slot* give_cell(tenure_root& root) {
   return present;
 }
 
-}  // namespace
-
-tenure_status tenure_root_set(tenure_root* root, tenure_value value) {
+template <class Store>
+tenure_status set_root(tenure_root* root, tenure_value value, Store store) {
   return guarded([&] {
     if (value != 0) static_cast<void>(running_mutator());
     tenure_slot* cell = load_acquire(root->cell);
@@ -33,8 +32,19 @@ tenure_status tenure_root_set(tenure_root* root, tenure_value value) {
       if (value == 0) return;
       cell = give_cell(*root);
     }
-    tenure_store_value(cell, value);
+    store(cell);
   });
+}
+
+}  // namespace
+
+tenure_status tenure_root_set(tenure_root* root, tenure_value value) {
+  return set_root(root, value, [&](tenure_slot* cell) { tenure_store_value(cell, value); });
+}
+
+tenure_status tenure_root_set_pointer(tenure_root* root, const void* pointer) {
+  return set_root(root, address_of(pointer),
+                  [&](tenure_slot* cell) { tenure_store(cell, pointer); });
 }
 
 void tenure_root_release(tenure_root* root) {
@@ -62,6 +72,10 @@ tenure_status tenure_remove_root_range(tenure_heap* heap, const void* start) {
 
 void tenure_visit_roots(tenure_root_visitor* visitor, tenure_value* values, std::size_t count) {
   visitor->runs.emplace_back(values, count);
+}
+
+void tenure_visit_root_pointers(tenure_root_visitor* visitor, void** pointers, std::size_t count) {
+  visitor->pointer_runs.emplace_back(reinterpret_cast<tenure_value*>(pointers), count);
 }
 
 tenure_status tenure_add_root_callback(tenure_heap* heap, tenure_root_callback callback,

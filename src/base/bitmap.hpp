@@ -59,10 +59,40 @@ class Bitmap {
     });
   }
 
-  // These take ranges of whole words that no other thread touches.
+  /// Sets bits while other threads do, with one atomic instruction for each word.
+  class Batch {
+   public:
+    explicit Batch(const Bitmap& bitmap) : bitmap_{bitmap} {}
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+    ~Batch() { flush(); }
+
+    void set(Address at) {
+      if ((at ^ last_) >= word_span) flush();
+      last_ = at;
+      bits_ |= bit(at);
+    }
+
+   private:
+    void flush() {
+      if (bits_ != 0) __atomic_fetch_or(&bitmap_.word(last_), bits_, __ATOMIC_RELAXED);
+      bits_ = 0;
+    }
+
+    const Bitmap& bitmap_;
+    Address last_ = 0;
+    std::uint64_t bits_ = 0;
+  };
+
+  /// Takes a range of whole words that no other thread touches.
   void wipe(Range range) { std::memset(&word(range.begin), 0, storage_bytes(range.size())); }
+  /// Takes a range of whole words, which other threads may be reading.
   void copy_from(const Bitmap& other, Range range) {
-    std::memcpy(&word(range.begin), &other.word(range.begin), storage_bytes(range.size()));
+    std::uint64_t* const to = &word(range.begin);
+    const std::uint64_t* const from = &other.word(range.begin);
+    for (std::size_t index = 0; index < range.size() / word_span; ++index) {
+      store_relaxed(to[index], from[index]);
+    }
   }
 
   [[nodiscard]] std::size_t count(Range range) const {

@@ -26,9 +26,10 @@ void Area::start(const Chunk& chunk) {
   is_zeroed_ = chunk.is_zeroed;
 }
 
-Address Area::allocate(std::size_t bytes, PageHeap& heap) {
-  const Address start = top_;
-  top_ += bytes;
+Address Area::allocate(std::size_t bytes, std::size_t alignment, PageHeap& heap) {
+  const Range padding = Range::sized(top_, padding_at(top_, alignment));
+  const Address start = padding.end;
+  top_ = start + bytes;
   if (top_ > zeroed_end_) {
     const Range step{zeroed_end_,
                      std::min(end_, round_up(top_ + zeroing_step_bytes, cache_line_bytes))};
@@ -37,6 +38,7 @@ Address Area::allocate(std::size_t bytes, PageHeap& heap) {
     // Bounds the walk that finds the object behind a stack word.
     heap.starts().claim<Sharing::shared>(start);
   }
+  write_filler(padding);
   return start;
 }
 

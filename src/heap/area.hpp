@@ -42,8 +42,8 @@ class Area {
   [[nodiscard]] bool catch_up(Address claimed);
 
   void start(const Chunk& chunk);
-  /// `bytes` must fit.
-  [[nodiscard]] Address allocate(std::size_t bytes, PageHeap& heap);
+  /// `bytes` must fit, after any padding.
+  [[nodiscard]] Address allocate(std::size_t bytes, std::size_t alignment, PageHeap& heap);
   /// Leaves its page walkable, and returns the bytes that go unused.
   std::size_t retire();
 

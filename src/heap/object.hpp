@@ -5,6 +5,7 @@
 
 #include "base/address.hpp"
 #include "base/atomics.hpp"
+#include "heap/stamp.hpp"
 #include "heap/type.hpp"
 
 namespace tenure::gc {
@@ -13,28 +14,36 @@ constexpr std::size_t header_bytes = TENURE_DETAIL_HEADER_BYTES;
 constexpr std::size_t min_object_bytes = TENURE_DETAIL_MIN_OBJECT_BYTES;
 constexpr std::size_t max_small_bytes = TENURE_DETAIL_MAX_SMALL_BYTES;
 
+/// The bytes to leave free at `start`, so that an object after them has its payload aligned.
+[[nodiscard]] constexpr std::size_t padding_at(Address start, std::size_t alignment) {
+  return -(start + header_bytes) & (alignment - 1);
+}
+/// The most that this can be.
+[[nodiscard]] constexpr std::size_t most_padding(std::size_t alignment) {
+  return alignment - word_bytes;
+}
+
 /// The word before an object's payload.
 ///
 ///     bits 63-32     31-16        15-3                 2           1       0
 ///     identity hash  type index   size, if it is small  has slots   stays   forwarded
 ///
-/// A filler covers unused memory: it has type 0, and its size in place of the hash. Within a pause,
-/// a forwarded header holds the address of the object's copy.
+/// Until an object has a hash, it has the stamp there, or 0 if it needs padding when it moves. A
+/// filler covers unused memory: it has type 0, and its size in place of the hash. Within a pause, a
+/// forwarded header holds the address of the object's copy, and still the size, for walks.
 class Header {
  public:
   explicit constexpr Header(std::uint64_t bits) : bits_{bits} {}
 
-  [[nodiscard]] static constexpr Header for_type(std::size_t index, bool has_slots) {
-    return Header{index << type_shift | (has_slots ? has_slots_bit : 0)};
+  [[nodiscard]] static constexpr Header for_type(std::size_t index, bool has_slots,
+                                                 std::uint32_t stamp) {
+    return Header{index << type_shift | (has_slots ? has_slots_bit : 0)}.with_hash(stamp);
   }
   [[nodiscard]] static constexpr Header for_object(const Type& type, std::size_t bytes) {
     return Header{type.header | (bytes <= max_small_bytes ? bytes : 0)};
   }
   [[nodiscard]] static constexpr Header filler(std::size_t bytes) {
     return Header{bytes << hash_shift};
-  }
-  [[nodiscard]] static constexpr Header forwarding_to(Address start) {
-    return Header{start | forwarded_bit};
   }
 
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
@@ -47,16 +56,32 @@ class Header {
   [[nodiscard]] constexpr bool is_filler() const { return type_index() == 0; }
   [[nodiscard]] constexpr std::size_t filler_bytes() const { return bits_ >> hash_shift; }
 
-  /// 0 until someone asks for it.
+  /// False until someone asks for it.
+  [[nodiscard]] bool has_hash() const { return hash() != 0 && hash() != Stamp::value(); }
   [[nodiscard]] constexpr std::uint32_t hash() const {
     return static_cast<std::uint32_t>(bits_ >> hash_shift);
   }
   [[nodiscard]] constexpr Header with_hash(std::uint32_t hash) const {
-    return Header{bits_ | std::uint64_t{hash} << hash_shift};
+    return Header{(bits_ & UINT32_MAX) | std::uint64_t{hash} << hash_shift};
+  }
+
+  /// Whether a word that may be the program's data can be taken for a header. Uninitialized bytes
+  /// may bring the stamp along from a stack, but hardly with a size and a type beside it.
+  [[nodiscard]] bool is_stamped() const {
+    return Stamp::is_trusted_as(hash()) && small_bytes() != 0 && !is_filler();
+  }
+  /// The same for a forwarded header, if its address is in a page. It has no room for the stamp, so
+  /// only sizes under 512 bytes count, which makes a chance likeness about as rare.
+  [[nodiscard]] bool looks_forwarded() const {
+    constexpr std::uint64_t free_bits = ~std::uint64_t{7} << type_shift | 0x1f8;
+    return (bits_ & ~free_bits) == forwarded_bit && Stamp::is_trusted();
   }
 
   [[nodiscard]] constexpr bool is_forwarded() const { return (bits_ & forwarded_bit) != 0; }
-  [[nodiscard]] constexpr Address forwarded_start() const { return bits_ & ~forwarded_bit; }
+  [[nodiscard]] constexpr Address forwarded_start() const { return bits_ >> type_shift; }
+  [[nodiscard]] constexpr Header forwarding_to(Address start) const {
+    return Header{start << type_shift | small_bytes() | forwarded_bit};
+  }
 
   /// Set within a pause on an object that stays behind on a page being evacuated.
   [[nodiscard]] constexpr bool stays() const { return (bits_ & stays_bit) != 0; }
@@ -76,6 +101,10 @@ class Header {
 };
 
 /// An object's present address, or null. Usable until this thread's next safepoint.
+///
+/// What a slot or an argument gives is only a *place*: its payload() is anywhere from an object's
+/// payload to its end, so its start() is somewhere in the object. That finds its page. For anything
+/// else, its apparent header must be stamped, or PageHeap::holder_of() must find the object.
 class Object {
  public:
   constexpr Object() = default;
@@ -94,6 +123,17 @@ class Object {
   /// What the program's pointers hold.
   [[nodiscard]] constexpr Address payload() const { return payload_; }
   [[nodiscard]] constexpr Address start() const { return payload_ - header_bytes; }
+
+  /// For a place in `holder`: the same place in `copy`.
+  [[nodiscard]] constexpr Object moved_with(Object holder, Object copy) const {
+    return Object{copy.payload_ + (payload_ - holder.payload_)};
+  }
+
+  /// The word before a place. It may be the program's own data, unaligned or being written.
+  [[nodiscard, gnu::no_sanitize_thread]] Header apparent_header() const {
+    using AnyWord [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
+    return Header{*static_cast<const volatile AnyWord*>(pointer_at(start()))};
+  }
 
   // Atomic, because a thread may give the object a hash at any time.
   [[nodiscard]] Header header() const { return Header{load_acquire(header_word())}; }

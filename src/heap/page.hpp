@@ -83,9 +83,11 @@ struct Page {
   Node node;
   Space space;
   std::uint8_t size_class;  ///< Of a page of cells. In a shortage, its gaps serve others too.
+  std::uint8_t padding;     ///< Before the object of a large page.
   Age age;
   /// Objects and fillers cover it, and a start bit only marks a place to walk from. On any other
-  /// page, the start bits are exactly the objects.
+  /// page, the start bits are exactly the objects. A change is released, as look-ups may be under
+  /// way.
   bool is_walkable;
   bool kept_objects;  ///< Its last evacuation left objects behind.
   bool is_surveyed;   ///< `vacant_bytes` covers all that it can.
@@ -104,6 +106,7 @@ struct Page {
   }
   [[nodiscard]] double density() const { return share(live_bytes, range.size()); }
 
+  [[nodiscard]] Address large_object_start() const { return range.begin + padding; }
   /// The part in which objects may start, as whole words of a bitmap.
   [[nodiscard]] Range start_range() const {
     return space == Space::large ? Range::sized(range.begin, WordBitmap::word_span) : range;

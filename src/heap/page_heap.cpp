@@ -221,14 +221,55 @@ Object PageHeap::object_in(const Page& page, Address address) {
     const Object object = known ? Object::starting_at(*known) : Object{};
     return object && object.extent().contains(address) ? object : Object{};
   }
-  Address start = known.value_or(page.range.begin);
-  for (Address next = step_over(start); next <= address; next = step_over(start)) {
-    TENURE_CHECK(next > start, "a page cannot be walked: something overwrote an object's header");
-    start = next;
-    starts_.set(start);  // Spares the next search this walk.
-  }
-  const Object object = Object::starting_at(start);
+  const Object object = Object::starting_at(walk(known.value_or(page.range.begin), address));
   return object.header().is_filler() ? Object{} : object;
+}
+
+// Returns the start of the object or filler that covers `goal`. The bits that it sets on the way
+// spare the next search this walk.
+Address PageHeap::walk(Address start, Address goal) {
+  WordBitmap::Batch passed{starts_};
+  for (Address next = step_over(start); next <= goal; next = step_over(start)) {
+    TENURE_CHECK(next > start, "a page cannot be walked: something overwrote an object's header");
+    passed.set(start = next);
+  }
+  return start;
+}
+
+// Only the objects of an area lack start bits. An area has one at its own start, and whoever can
+// see an object can see the headers before it there, so a walk meets nothing unfinished.
+Object PageHeap::holder_of(Object place) {
+  constexpr std::string_view stray =
+      "a slot or an argument does not point into a live object; a "
+      "Root is probably missing, and --verify can say where";
+  const Address at = place.start();
+  const Page* page = page_at(at);
+  TENURE_CHECK(page != nullptr, stray);
+  const bool has_areas = page->space == Space::small && load_acquire(page->is_walkable);
+  const std::optional<Address> known = page->space == Space::large
+                                           ? page->large_object_start()
+                                           : starts_.find_last(page->range.begin, at);
+  TENURE_CHECK(known, stray);
+  if (*known == at) return place;
+  const Object holder = Object::starting_at(has_areas ? walk(*known, at) : *known);
+  if (holder != place) Stamp::distrust();
+  return holder;
+}
+
+Object PageHeap::holder_of_argument(Object place) {
+  if (place.apparent_header().is_stamped()) return place;
+  const Page* page = page_at(place.start());
+  if (page == nullptr || page->space != Space::small) return holder_of(place);
+  if (place.start() % word_bytes == 0 && starts_.test(place.start())) return place;
+  std::unique_lock lock{walk_mutex_, std::defer_lock};
+  if (load_acquire(page->is_walkable)) lock.lock();
+  return holder_of(place);
+}
+
+Object PageHeap::holder_of_marked(Object place) {
+  const Object holder = holder_of(place);
+  if (holder != place) marks_.clear(Range::sized(place.start(), word_bytes));
+  return holder;
 }
 
 void PageHeap::for_each_gap(const Page& page, FunctionRef<void(Range)> visit) const {
@@ -252,9 +293,14 @@ Range PageHeap::next_occupied_gap(const Page& page, Range& rest) const {
 }
 
 void PageHeap::adopt_marks(Page& page, std::size_t live_bytes) {
-  starts_.copy_from(marks_, page.start_range());
+  {
+    std::unique_lock lock{walk_mutex_, std::defer_lock};
+    if (page.is_walkable) lock.lock();
+    starts_.copy_from(marks_, page.start_range());
+    store_release(page.is_walkable, false);
+  }
   marks_.wipe(page.start_range());
-  page.is_walkable = page.is_surveyed = false;
+  page.is_surveyed = false;
   page.live_bytes = live_bytes;
   if (page.space == Space::large && live_bytes == 0) remembered_.blanks().forget(page);
   clean_gaps(page);

@@ -58,7 +58,7 @@ class PageHeap {
   [[nodiscard]] PageState state_at(Address address) const {
     return PageState{load_relaxed(states_[address])};
   }
-  [[nodiscard]] PageState state_of(Object object) const { return state_at(object.payload()); }
+  [[nodiscard]] PageState state_of(Object object) const { return state_at(object.start()); }
   [[nodiscard]] bool is_young(Object object) const { return state_of(object).is_young(); }
   [[nodiscard]] bool is_in_old_page(Slot slot) const {
     return range().contains(slot.address()) && !state_at(slot.address()).is_young();
@@ -72,6 +72,21 @@ class PageHeap {
   /// The object that holds `address`, or null. No thread may be allocating in the page.
   /// Invariant no-resurrection: it survived the page's last tracing, or was allocated since.
   [[nodiscard]] Object object_in(const Page& page, Address address);
+  /// The same, for any address.
+  [[nodiscard]] Object object_at(Address address) {
+    const Page* page = page_at(address);
+    return page != nullptr ? object_in(*page, address) : Object{};
+  }
+
+  /// The object that a place is in. It must be alive, and may have been forwarded. Threads may be
+  /// allocating in its page, but none may be sweeping it.
+  [[nodiscard]] Object holder_of(Object place);
+  /// The same for a running mutator, whatever a collector is doing beside it.
+  [[nodiscard]] Object holder_of_argument(Object place);
+  /// Spares look-ups a walk, for an object that has no stamp.
+  void note_start(Object object) { starts_.claim<Sharing::shared>(object.start()); }
+  /// For a trace that has marked a place: its holder. If that is another, takes the mark back.
+  [[nodiscard]] Object holder_of_marked(Object place);
 
   /// Visits, in order, the objects that start in part of a page that is not walkable.
   template <class Visit>
@@ -141,6 +156,7 @@ class PageHeap {
   [[nodiscard]] Roster& roster_of(const Page& page) {
     return page.is_young() ? young_pages_ : old_pages_;
   }
+  [[nodiscard]] Address walk(Address start, Address goal);
   void enrol(Page& page);
   void strike(Page& page);
   void set_vacant_bytes(Page& page, std::size_t bytes);
@@ -161,6 +177,10 @@ class PageHeap {
   HeapBitmap starts_{tables(), Elsewhere::nothing};
   HeapBitmap marks_{tables(), Elsewhere::nothing};
   RememberedSet remembered_{tables()};
+
+  // Invariant no-resurrection: a mutator's walk sets the start bits of the dead too, so it never
+  // overlaps the sweep of its page. Neither is under way during a fork.
+  std::mutex walk_mutex_;
 
   mutable std::mutex mutex_;  // Guards what follows. The counters are also read without it.
   Roster young_pages_;
@@ -186,6 +206,7 @@ void write_filler(Range unused);
 [[nodiscard]] inline Address step_over(Address start) {
   const Object object = Object::starting_at(start);
   const Header header = object.header();
+  if (header.small_bytes() != 0) return start + header.small_bytes();  // It may be forwarded.
   return start + (header.is_filler() ? header.filler_bytes() : object.size(header));
 }
 

@@ -37,7 +37,7 @@ class StoredRef {
   [[nodiscard]] constexpr bool is_immediate() const { return has_any(colour::immediate); }
   [[nodiscard]] constexpr bool is_reference() const { return !is_immediate() && object(); }
 
-  /// For anything but an immediate.
+  /// For anything but an immediate. It may be a place inside an object.
   [[nodiscard]] constexpr Object object() const {
     return Object::with_payload(bits_ >> colour::width);
   }

@@ -30,16 +30,15 @@ bool Spaces::admit(Request& request) const {
 
 std::size_t Spaces::page_bytes(const Request& request) const {
   const bool is_cell = request.space == Space::cells;
-  return page_bytes_for(request.space,
-                        is_cell ? cell_bytes(size_class_of(request.bytes)) : request.bytes,
-                        heap_.ceiling());
+  const std::size_t bytes = is_cell ? cell_bytes(size_class_of(request.bytes)) : request.bytes;
+  return page_bytes_for(request.space, bytes + most_padding(request.alignment), heap_.ceiling());
 }
 
 std::optional<Chunk> Spaces::take_area(Request& request, std::size_t least, std::size_t most) {
   if (!admit(request)) return std::nullopt;
   NodeLanes& lanes = nodes_[request.node];
   const std::scoped_lock lock{lanes.mutex};
-  if (!find_gap_or_page(lanes.areas, least, request)) return std::nullopt;
+  if (!find_gap_or_page(lanes.areas, {least}, request)) return std::nullopt;
   return carve(lanes.areas, most);
 }
 
@@ -47,38 +46,41 @@ std::optional<Chunk> Spaces::take_object(Request& request) {
   if (!admit(request)) return std::nullopt;
   const std::size_t cell = cell_bytes(size_class_of(request.bytes));
   for (const bool borrows : {false, true}) {
-    const std::size_t bytes = borrows || request.space == Space::cells ? cell : request.bytes;
+    const Fit fit{borrows || request.space == Space::cells ? cell : request.bytes,
+                  request.alignment};
     for (const Node node : heap_.topology().nearest_first(request.node)) {
       NodeLanes& lanes = nodes_[node];
       const std::scoped_lock lock{lanes.mutex};
-      Lane* lane = borrows ? find_any_cell(lanes, bytes) : find_own_gap(lanes, bytes, request);
-      if (lane != nullptr) return carve(*lane, bytes);
+      Lane* lane = borrows ? find_any_cell(lanes, fit) : find_own_gap(lanes, fit, request);
+      if (lane == nullptr) continue;
+      pad(*lane, fit.alignment);
+      return carve(*lane, fit.bytes);
     }
   }
   return std::nullopt;
 }
 
-Spaces::Lane* Spaces::find_own_gap(NodeLanes& lanes, std::size_t bytes, const Request& request) {
+Spaces::Lane* Spaces::find_own_gap(NodeLanes& lanes, Fit fit, const Request& request) {
   if (request.space != Space::small) {
-    Lane& lane =
-        request.space == Space::cells ? lanes.cells[size_class_of(bytes)] : lanes.medium_objects;
-    return find_gap_or_page(lane, bytes, request) ? &lane : nullptr;
+    Lane& lane = request.space == Space::cells ? lanes.cells[size_class_of(fit.bytes)]
+                                               : lanes.medium_objects;
+    return find_gap_or_page(lane, fit, request) ? &lane : nullptr;
   }
   // A search for one big object passes over gaps that would serve as areas, so it comes last.
   Lane& lane = lanes.small_objects;
-  if (find_gap(lane, bytes, false) || start_new_page(lane, Space::small, request)) return &lane;
-  if (find_gap(lanes.areas, bytes, true)) return &lanes.areas;
+  if (find_gap(lane, fit, false) || start_new_page(lane, Space::small, request)) return &lane;
+  if (find_gap(lanes.areas, fit, true)) return &lanes.areas;
   // With no room to make areas of these, single objects still fit beside what is vacant.
   List<Page*>& left = lanes.areas.vacated_pages;
   lane.vacated_pages.insert(lane.vacated_pages.end(), left.begin(), left.end());
   left.clear();
-  return find_gap(lane, bytes, true) ? &lane : nullptr;
+  return find_gap(lane, fit, true) ? &lane : nullptr;
 }
 
 // Nothing can close the gaps between cells, so when all else fails they serve any type and size.
-Spaces::Lane* Spaces::find_any_cell(NodeLanes& lanes, std::size_t bytes) {
+Spaces::Lane* Spaces::find_any_cell(NodeLanes& lanes, Fit fit) {
   for (Lane& lane : lanes.cells) {
-    if (find_gap(lane, bytes, true)) return &lane;
+    if (find_gap(lane, fit, true)) return &lane;
   }
   return nullptr;
 }
@@ -92,13 +94,13 @@ std::optional<Extent> Spaces::take_large(Request& request) {
 }
 
 // Poison is of use only while it lasts, so with it on, gaps are reused last.
-bool Spaces::find_gap_or_page(Lane& lane, std::size_t least, const Request& request) {
-  return find_gap(lane, least, !heap_.poisons()) || start_new_page(lane, request.space, request) ||
-         find_gap(lane, least, true);
+bool Spaces::find_gap_or_page(Lane& lane, Fit fit, const Request& request) {
+  return find_gap(lane, fit, !heap_.poisons()) || start_new_page(lane, request.space, request) ||
+         find_gap(lane, fit, true);
 }
 
-bool Spaces::find_gap(Lane& lane, std::size_t least, bool opens_pages) {
-  while (lane.gap.size() < least) {
+bool Spaces::find_gap(Lane& lane, Fit fit, bool opens_pages) {
+  while (lane.gap.size() < padding_at(lane.gap.begin, fit.alignment) + fit.bytes) {
     if (lane.unsearched.empty() && !(opens_pages && start_open_page(lane))) return false;
     const Object next = Object::starting_at(lane.unsearched.begin);
     if (!lane.page->is_walkable) {
@@ -142,7 +144,7 @@ bool Spaces::start_open_page(Lane& lane) {
   unused.store(saturating_subtract(unused.load(), gaps));
   if (is_whole && !page.is_walkable) {
     heap_.for_each_gap(page, [](Range gap) { write_filler(gap); });
-    page.is_walkable = true;
+    store_release(page.is_walkable, true);
   }
   if (page.is_young()) {
     page.live_bytes = page.used_bytes();
@@ -155,6 +157,13 @@ bool Spaces::start_open_page(Lane& lane) {
   lane.unsearched = page.range;
   lane.is_zeroed = false;
   return true;
+}
+
+void Spaces::pad(Lane& lane, std::size_t alignment) {
+  const Range padding = lane.gap.take_front(padding_at(lane.gap.begin, alignment));
+  if (padding.empty()) return;
+  if (lane.page->is_walkable) write_filler(padding);
+  taken_.fetch_add(padding.size(), std::memory_order_relaxed);
 }
 
 Chunk Spaces::carve(Lane& lane, std::size_t most) {

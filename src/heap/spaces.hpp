@@ -24,6 +24,7 @@ struct Chunk {
 struct Request {
   Space space;
   std::size_t bytes;
+  std::size_t alignment = word_bytes;
   Node node = 0;
   /// Why the last attempt failed: the allowance was spent, or else there was no memory.
   bool hit_allowance = false;
@@ -42,7 +43,7 @@ class Spaces {
                                                std::size_t most);
   /// Room for an object that is not large. It may lie in an old page.
   [[nodiscard]] std::optional<Chunk> take_object(Request& request);
-  /// Memory for a large object, which the caller zeroes and installs.
+  /// Memory for a large object, which the caller pads, zeroes and installs.
   [[nodiscard]] std::optional<Extent> take_large(Request& request);
 
   /// Lets threads allocate in a page's gaps, if they are worth it. The whole system pages among
@@ -88,13 +89,20 @@ class Spaces {
     std::array<Lane, size_class_count> cells;
   };
 
+  /// What a gap must have room for.
+  struct Fit {
+    std::size_t bytes;
+    std::size_t alignment = word_bytes;
+  };
+
   [[nodiscard]] bool admit(Request& request) const;
-  [[nodiscard]] bool find_gap(Lane& lane, std::size_t least, bool opens_pages);
-  [[nodiscard]] bool find_gap_or_page(Lane& lane, std::size_t least, const Request& request);
+  [[nodiscard]] bool find_gap(Lane& lane, Fit fit, bool opens_pages);
+  [[nodiscard]] bool find_gap_or_page(Lane& lane, Fit fit, const Request& request);
   [[nodiscard]] bool start_new_page(Lane& lane, Space space, const Request& request);
   [[nodiscard]] bool start_open_page(Lane& lane);
-  [[nodiscard]] Lane* find_own_gap(NodeLanes& lanes, std::size_t bytes, const Request& request);
-  [[nodiscard]] Lane* find_any_cell(NodeLanes& lanes, std::size_t bytes);
+  [[nodiscard]] Lane* find_own_gap(NodeLanes& lanes, Fit fit, const Request& request);
+  [[nodiscard]] Lane* find_any_cell(NodeLanes& lanes, Fit fit);
+  void pad(Lane& lane, std::size_t alignment);
   [[nodiscard]] Chunk carve(Lane& lane, std::size_t most);
 
   PageHeap& heap_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,9 @@ void check_sizes(const tenure_type_spec& spec, const std::string& name) {
   if (spec.elements_are_slots && (spec.element_size != word_bytes || spec.size % word_bytes != 0)) {
     reject(name,
            "an array of slots needs an element size of 8, and a size that is a multiple of 8");
+  }
+  if (spec.alignment > TENURE_MAX_ALIGNMENT || std::popcount(spec.alignment) > 1) {
+    reject(name, "its alignment must be a power of two, and at most 64");
   }
   if (spec.slot_count > spec.size / word_bytes) reject(name, "it has more slots than fit in it");
   if (spec.slot_count != 0 && spec.slot_offsets == nullptr) reject(name, "slot_offsets is null");
@@ -80,15 +84,21 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
   if (index == capacity) reject(name, "a process can define at most 65,535 types");
   const OwnedParts& owned = *parts.emplace_back(new OwnedParts{name, std::move(offsets)});
 
+  Stamp::choose();
+  if (spec.inner_pointers) Stamp::distrust();
+
   Type& type = types_[index];
-  type.header = Header::for_type(index, spec.slot_count != 0 || spec.elements_are_slots).bits();
-  type.inline_bytes = spec.immovable ? never_inline : header_bytes + spec.size;
+  const bool has_slots = spec.slot_count != 0 || spec.elements_are_slots;
+  const bool is_padded = spec.alignment > word_bytes;
+  type.header = Header::for_type(index, has_slots, is_padded ? 0 : Stamp::value()).bits();
+  type.inline_bytes = spec.immovable || is_padded ? never_inline : header_bytes + spec.size;
   type.element_bytes = spec.element_size;
   type.name = owned.name.c_str();
   type.slot_offsets = owned.slot_offsets.data();
   type.tag = spec.tag;
   type.slot_count = static_cast<std::uint32_t>(spec.slot_count);
   type.fixed_bytes = static_cast<std::uint32_t>(spec.size);
+  type.alignment = static_cast<std::uint8_t>(std::max(spec.alignment, word_bytes));
   type.elements_are_slots = spec.elements_are_slots;
   type.immovable = spec.immovable;
   type.is_ephemeron = is_ephemeron;
@@ -101,7 +111,9 @@ std::optional<std::size_t> Type::object_bytes(std::size_t length) const {
   if (__builtin_mul_overflow(length, element_bytes, &array_bytes) || array_bytes > SIZE_MAX / 2) {
     return std::nullopt;
   }
-  return tenure_detail_object_bytes(header_bytes + fixed_bytes + array_bytes);
+  const std::size_t bytes = tenure_detail_object_bytes(header_bytes + fixed_bytes + array_bytes);
+  // Neighbours of one alignment then need no padding, which would count as garbage that never goes.
+  return bytes <= max_small_bytes ? bytes + (-bytes & (alignment - 1U)) : bytes;
 }
 
 }  // namespace tenure::gc

@@ -20,6 +20,7 @@ struct Type : tenure_type {
   std::uintptr_t tag;
   std::uint32_t slot_count;
   std::uint32_t fixed_bytes;  ///< Of the payload, before any trailing array.
+  std::uint8_t alignment;     ///< Of the payload.
   bool elements_are_slots;
   bool immovable;
   bool is_ephemeron;

@@ -28,6 +28,11 @@ struct Allocator::Attempt {
   std::size_t length;
   Request& request;
 
+  /// What is sure to hold the object, wherever it begins.
+  [[nodiscard]] std::size_t padded_bytes() const {
+    return request.bytes + most_padding(request.alignment);
+  }
+
   [[nodiscard]] Object initialize(Address start) const {
     const Object object = Object::starting_at(start);
     object.set_header(Header::for_object(type, request.bytes));
@@ -47,7 +52,7 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
   }
   collect_if_forced();
   runtime_.prefaulter().help();
-  Shortage shortage{{space_for(*bytes, type.immovable), *bytes}};
+  Shortage shortage{{space_for(*bytes, type.immovable), *bytes, type.alignment}};
   if (shortage.request.space == Space::large && runtime_.plan().follows_memory_limit) {
     blocking([&] { runtime_.admission().before_large_object(); });
   }
@@ -68,15 +73,16 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
 Object Allocator::try_small(Attempt& attempt) {
   Mutator& mutator = attempt.mutator;
   const AreaSizes& sizes = runtime_.plan().areas;
-  const std::size_t bytes = attempt.request.bytes;
   const std::size_t preferred = preferred_area_bytes(
       sizes, std::max(mutator.appetite.this_cycle, mutator.appetite.last_cycle));
   const std::size_t remaining = mutator.with_area([](Area& area) { return area.remaining(); });
-  const Placement placement = place(bytes, remaining, sizes.waste_limit, preferred);
+  const Placement placement =
+      place(attempt.padded_bytes(), remaining, sizes.waste_limit, preferred);
   if (placement == Placement::outside) return try_outside(attempt);
   if (placement == Placement::new_area && !refill(attempt, preferred)) return try_outside(attempt);
-  return attempt.initialize(
-      mutator.with_area([&](Area& area) { return area.allocate(bytes, runtime_.heap()); }));
+  return attempt.initialize(mutator.with_area([&](Area& area) {
+    return area.allocate(attempt.request.bytes, attempt.request.alignment, runtime_.heap());
+  }));
 }
 
 // Says whether the thread has a new area that the object fits in. One cut from a gap may be too
@@ -97,7 +103,7 @@ bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
   refills_.fetch_add(1, std::memory_order_relaxed);
   attempt.mutator.appetite.this_cycle += area_bytes;
   runtime_.events().on_allocation({attempt.type.name, request.bytes, area_bytes, area_bytes});
-  return request.bytes <= area_bytes;
+  return attempt.padded_bytes() <= area_bytes;
 }
 
 Object Allocator::try_outside(Attempt& attempt) {
@@ -128,7 +134,8 @@ Object Allocator::try_large(Attempt& attempt) {
   if (!extent) return {};
   // Under a container's limit it is always touched, as committed memory is taken to be resident.
   const bool must_touch = is_under_memory_limit(runtime_.plan(), heap);
-  const Range memory = Range::sized(extent->range.begin, attempt.request.bytes);
+  const std::size_t padding = padding_at(extent->range.begin, attempt.request.alignment);
+  const Range memory = Range::sized(extent->range.begin, padding + attempt.request.bytes);
   const bool is_lazy = !must_touch && memory.size() >= least_lazy_bytes;
   if (!extent->is_zeroed || must_touch) {
     // It is no page yet, so a pause can go ahead without seeing it.
@@ -139,8 +146,9 @@ Object Allocator::try_large(Attempt& attempt) {
     });
     attempt.mutator.being_zeroed.reset();
   }
-  const Object object = attempt.initialize(extent->range.begin);
-  const Page& page = heap.install(*extent, Space::large, 0);
+  const Object object = attempt.initialize(memory.begin + padding);
+  Page& page = heap.install(*extent, Space::large, 0);
+  page.padding = static_cast<std::uint8_t>(padding);
   if (is_lazy) heap.remembered().blanks().watch(page, object.element_slots(attempt.type));
   heap.starts().set(object.start());
   count_outside(attempt);

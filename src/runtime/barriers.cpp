@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cerrno>
 
+#include "base/mix.hpp"
 #include "base/report.hpp"
 #include "runtime/attachment.hpp"
 #include "runtime/runtime.hpp"
@@ -64,7 +65,8 @@ void store_slow(Slot slot) {
   mutator->runtime().race_delay().maybe();
 }
 
-bool compare_exchange(Mutator& mutator, Slot slot, tenure_value& expected, tenure_value desired) {
+bool compare_exchange(Mutator& mutator, Slot slot, tenure_value& expected, tenure_value desired,
+                      bool is_pointer) {
   mutator.poll();
   for (;;) {
     const StoredRef stored = slot.load();
@@ -76,8 +78,10 @@ bool compare_exchange(Mutator& mutator, Slot slot, tenure_value& expected, tenur
       return false;
     }
     tenure_detail_before_store(pointer_at<std::uintptr_t>(slot.address()), stored.bits());
+    const StoredRef encoded{is_pointer ? tenure_detail_encode(desired)
+                                       : tenure_detail_encode_value(desired)};
     // This also fails when only the colours changed.
-    if (slot.replace(stored, StoredRef{tenure_detail_encode_value(desired)})) return true;
+    if (slot.replace(stored, encoded)) return true;
   }
 }
 
@@ -102,11 +106,10 @@ std::uint32_t identity_hash(Object object) {
   // The sequence tells apart objects that are born at one address.
   static constinit thread_local std::uint64_t sequence = 0;
   Header header = object.header();
-  while (header.hash() == 0) {
-    std::uint64_t mixed = (sequence += 0x9e37'79b9'7f4a'7c15) ^ object.start();
-    mixed = (mixed ^ mixed >> 32) * 0xd6e8'feb8'6659'fd93;
-    mixed = (mixed ^ mixed >> 32) * 0xd6e8'feb8'6659'fd93;
-    const Header hashed = header.with_hash(static_cast<std::uint32_t>(mixed >> 32));
+  while (!header.has_hash()) {
+    if (Mutator* mutator = Mutator::running()) mutator->runtime().heap().note_start(object);
+    const Header hashed =
+        header.with_hash(mix((sequence += 0x9e37'79b9'7f4a'7c15) ^ object.start()));
     if (object.replace_header<Sharing::shared>(header, hashed)) header = hashed;
   }
   return header.hash();

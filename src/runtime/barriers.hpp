@@ -17,8 +17,9 @@ namespace tenure::gc {
 /// unless to attach. It reads the slot itself, as the caller may have been preempted since it did.
 void store_slow(Slot slot);
 
+/// `is_pointer` says that `desired` is no immediate, even if it is odd.
 [[nodiscard]] bool compare_exchange(Mutator& mutator, Slot slot, tenure_value& expected,
-                                    tenure_value desired);
+                                    tenure_value desired, bool is_pointer);
 
 /// Reads a reference that the marker may not have reached, and keeps its object alive.
 [[nodiscard]] Object load_and_shade(Mutator& mutator, StoredRef stored);

@@ -24,8 +24,8 @@ struct Copy {
   static constexpr bool runs_backwards = is_backwards;
   const tenure_slot* from;
 
-  [[nodiscard]] tenure_value value_at(std::size_t index) const {
-    return tenure_load_value(from + index);
+  [[gnu::always_inline]] void write(tenure_slot* to, std::size_t index) const {
+    copy_slot(to + index, from + index);
   }
   template <class Vectors>
   [[gnu::always_inline]] void words_at(std::size_t index, typename Vectors::Vector& words) const {
@@ -38,7 +38,9 @@ struct Fill {
   static constexpr bool runs_backwards = false;
   tenure_value value;
 
-  [[nodiscard]] tenure_value value_at(std::size_t /*index*/) const { return value; }
+  [[gnu::always_inline]] void write(tenure_slot* to, std::size_t index) const {
+    tenure_store_value(to + index, value);
+  }
   /// With no colours, which fails no test.
   template <class Vectors>
   [[gnu::always_inline]] void words_at(std::size_t /*index*/,
@@ -54,7 +56,7 @@ template <class Source>
                                                 std::size_t count) {
   for (std::size_t done = 0; done < count; ++done) {
     const std::size_t index = first + (Source::runs_backwards ? count - 1 - done : done);
-    tenure_store_value(to + index, source.value_at(index));
+    source.write(to, index);
   }
 }
 

@@ -27,7 +27,7 @@ void copy_contents(Object to, Object from) {
   std::size_t copied = has_array ? word_bytes : 0;  // A marker may be reading the length.
   for (const std::uint32_t offset : type.slots()) {
     copy_data(copied, offset);
-    tenure_store_value(slot_of(to, offset), tenure_load_value(slot_of(from, offset)));
+    copy_slot(slot_of(to, offset), slot_of(from, offset));
     copied = offset + word_bytes;
   }
   const std::size_t length = has_array ? from.length() : 0;

@@ -31,7 +31,8 @@ void find_candidates(Range memory, Range heap, CandidateSink sink) {
     // A compiler may keep only the end of an object, or only the word that it will store.
     if (heap.contains(word - 1)) found[count++] = word - 1;
     if (heap.contains(word)) found[count++] = word;
-    if (heap.contains(word >> colour::width)) found[count++] = word >> colour::width;
+    const Address in_stored = (word >> colour::width) - 1;  // A slot too may point at the end.
+    if (heap.contains(in_stored)) found[count++] = in_stored;
     if (count + 3 > found.size()) sink({found.data(), std::exchange(count, 0)});
   }
   if (count != 0) sink({found.data(), count});
@@ -114,13 +115,17 @@ RootScan::RootScan(Roots& roots, const WorldStopped& stopped)
   tenure_root_visitor visitor;
   for (const auto& [callback, context] : roots_.callbacks_) callback(&visitor, context);
   const std::uintptr_t colours = stopped.barrier_state().colours.store_good();
+  const auto report = [&](tenure_value& value) {
+    if (!heap_.contains(Object::with_payload(value).start())) return;
+    precise_.reported_.emplace_back(Object::with_payload(value), colours);
+    reported_from_.push_back(&value);
+  };
   for (const std::span<tenure_value> run : visitor.runs) {
     for (tenure_value& value : run) {
-      if (tenure_is_immediate(value) || !heap_.contains(value)) continue;
-      precise_.reported_.emplace_back(Object::with_payload(value), colours);
-      reported_from_.push_back(&value);
+      if (!tenure_is_immediate(value)) report(value);
     }
   }
+  for (const std::span<tenure_value> run : visitor.pointer_runs) std::ranges::for_each(run, report);
 }
 
 void RootScan::update_reported() const {

@@ -19,6 +19,7 @@
 /// Collects the runs of values that root callbacks report.
 struct tenure_root_visitor {
   tenure::List<std::span<tenure_value>> runs;
+  tenure::List<std::span<tenure_value>> pointer_runs;  ///< In these, an odd value is a pointer too.
 };
 
 namespace tenure::gc {

@@ -68,12 +68,17 @@ class Compactor::Planner {
     Block& block = blocks_[range.begin] = {};
     Range extent{0, 0};
     std::size_t bytes = 0;
+    std::size_t alignment = word_bytes;
     heap_.marks().for_each(range, [&](Address start) {
-      extent = {bytes == 0 ? start : extent.begin, Object::starting_at(start).extent().end};
+      const Object object = Object::starting_at(start);
+      const Header header = object.header();
+      extent = {bytes == 0 ? start : extent.begin, start + object.size(header)};
+      alignment = std::max<std::size_t>(alignment, header.type().alignment);
       bytes += extent.end - start;
       const std::uint64_t through = extent.end < range.end ? words_below(extent.end) : ~0ULL;
       block.live_words |= through & ~words_below(start);
     });
+    for (Address at = range.end; at < extent.end; at += block_bytes) blocks_[at] = {};
 
     if (holds_a_pin(range)) {
       runs_.back().room.end = extent.begin;
@@ -82,9 +87,27 @@ class Compactor::Planner {
       page.kept_objects = true;
       return;
     }
-    while (runs_.front().room.size() < bytes) runs_.pop_front();
-    block.destination = runs_.front().room.take_front(bytes).begin;
-    runs_.front().page->live_bytes += bytes;
+    if (alignment != word_bytes) bytes += pad(block, {extent.begin, range.end}, alignment);
+    // The block moves by a multiple of its alignment.
+    const auto lead = [&] { return (extent.begin - runs_.front().room.begin) & (alignment - 1); };
+    while (runs_.front().room.size() < lead() + bytes) runs_.pop_front();
+    const std::size_t taken = lead() + bytes;
+    block.destination = runs_.front().room.take_front(taken).end - bytes;
+    runs_.front().page->live_bytes += taken;
+  }
+
+  // Counts dead words as live, until those that go from before each aligned object are a multiple
+  // of `alignment`. Returns how many bytes that adds.
+  [[nodiscard]] std::size_t pad(Block& block, Range from_first, std::size_t alignment) {
+    const std::size_t live_words = count_ones(block.live_words);
+    heap_.marks().for_each(from_first, [&](Address start) {
+      if (Object::starting_at(start).type().alignment == word_bytes) return;
+      const std::uint64_t before = words_below(start) & ~words_below(from_first.begin);
+      while (count_ones(before & ~block.live_words) * word_bytes % alignment != 0) {
+        block.live_words |= std::bit_floor(before & ~block.live_words);
+      }
+    });
+    return (count_ones(block.live_words) - live_words) * word_bytes;
   }
 
   [[nodiscard]] bool holds_a_pin(Range range) {
@@ -188,12 +211,25 @@ List<Compactor::Chain> Compactor::cut_into_chains(List<Page*>& pages, unsigned p
   return chains;
 }
 
-[[gnu::always_inline]] inline Object Compactor::destination_of(Object object) const {
-  if (heap_.state_of(object).role() != sliding.role()) return object;
-  const Block& block = blocks_[object.start()];
-  if (block.destination == 0) return object;
-  const std::size_t words = count_ones(block.live_words & words_below(object.start()));
-  return Object::starting_at(block.destination + words * word_bytes);
+[[gnu::always_inline]] inline Object Compactor::destination_of(Object place) const {
+  if (heap_.state_of(place).role() != sliding.role()) return place;
+  const Block& block = blocks_[place.start()];
+  const std::uint64_t below = words_below(place.start());
+  if ((block.live_words & (below + 1)) == 0) [[unlikely]]
+    return destination_in_earlier_block(place);
+  if (block.destination == 0) return place;
+  const std::size_t words = count_ones(block.live_words & below);
+  return Object::starting_at(block.destination + words * word_bytes + place.start() % word_bytes);
+}
+
+// The place is in the last object of the nearest block before it that has any.
+[[gnu::noinline]] Object Compactor::destination_in_earlier_block(Object place) const {
+  Address end = round_down(place.start(), block_bytes);
+  while (blocks_[end - 1].live_words == 0) end -= block_bytes;
+  const Block& block = blocks_[end - 1];
+  if (block.destination == 0) return place;
+  const Address moved_end = block.destination + count_ones(block.live_words) * word_bytes;
+  return Object::starting_at(moved_end + (place.start() - end));
 }
 
 // Invariant armed-or-remembered: every old slot is armed, and remembered if its target is young.

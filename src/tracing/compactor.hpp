@@ -25,8 +25,8 @@ class Compactor {
   /// The objects that start within one word of the mark bitmap. They move as one, so an object's
   /// new address follows from the live words before it, and one pass can both move and adjust.
   struct Block {
-    std::uint64_t live_words;
-    Address destination;  // 0 if it stays.
+    std::uint64_t live_words;  // And padding. 0 if an earlier block's object covers all of it.
+    Address destination;       // 0 if it stays.
   };
   static constexpr std::size_t block_bytes = WordBitmap::word_span;
 
@@ -36,7 +36,8 @@ class Compactor {
 
   void mark(RootScan& roots, std::span<const Object> held, unsigned workers);
   [[nodiscard]] static List<Chain> cut_into_chains(List<Page*>& pages, unsigned per_kind);
-  [[nodiscard]] Object destination_of(Object object) const;
+  [[nodiscard]] Object destination_of(Object place) const;
+  [[nodiscard]] Object destination_in_earlier_block(Object place) const;
   [[nodiscard]] std::size_t slide(Chain chain) const;
   void adjust_in_place(Page& page) const;
   void adjust_slots_of(Object object) const;

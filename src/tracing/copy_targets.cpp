@@ -4,9 +4,11 @@
 
 namespace tenure::gc {
 
-bool CopyTargets::refill(CopyTarget& target, std::size_t bytes, Node node, Age age) {
+bool CopyTargets::refill(CopyTarget& target, std::size_t bytes, std::size_t alignment, Node node,
+                         Age age) {
   const Space space = space_for(bytes, false);
-  const std::size_t page_bytes = page_bytes_for(space, bytes, heap_.ceiling());
+  const std::size_t page_bytes =
+      page_bytes_for(space, bytes + most_padding(alignment), heap_.ceiling());
   if (heap_.free_bytes() < page_bytes) return false;  // Spares every failing copy the lock.
   const std::optional<Extent> extent = heap_.take(page_bytes, node);
   if (!extent) return false;

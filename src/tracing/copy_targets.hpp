@@ -12,6 +12,14 @@ struct CopyTarget {
   Page* page = nullptr;
   Range room;
 
+  [[nodiscard]] bool fits(std::size_t bytes, std::size_t alignment) const {
+    return room.size() >= bytes + most_padding(alignment);
+  }
+  /// Where the next copy would start.
+  [[nodiscard]] Address next(std::size_t alignment) const {
+    return room.begin + (alignment == word_bytes ? 0 : padding_at(room.begin, alignment));
+  }
+
   /// Brings the page's descriptor up to date.
   void settle() {
     if (page != nullptr) page->live_bytes = room.begin - page->range.begin;
@@ -24,11 +32,13 @@ class CopyTargets {
   explicit CopyTargets(PageHeap& heap)
       : heap_{heap}, targets_(std::size_t{heap.topology().node_count()} * 2 * (old_age + 1)) {}
 
-  /// A target with room for `bytes`, or null if the heap has none.
-  [[nodiscard, gnu::always_inline]] CopyTarget* find(std::size_t bytes, Node node, Age age) {
+  /// A target with room for an object and its padding, or null if the heap has none.
+  [[nodiscard, gnu::always_inline]] CopyTarget* find(std::size_t bytes, std::size_t alignment,
+                                                     Node node, Age age) {
     const bool is_medium = bytes > max_small_bytes;
     CopyTarget& target = targets_[(node * 2 + (is_medium ? 1 : 0)) * (old_age + 1U) + age];
-    return target.room.size() >= bytes || refill(target, bytes, node, age) ? &target : nullptr;
+    return target.fits(bytes, alignment) || refill(target, bytes, alignment, node, age) ? &target
+                                                                                        : nullptr;
   }
 
   /// Ends a collection. Small old pages are kept for the next one to fill.
@@ -37,7 +47,8 @@ class CopyTargets {
   void drop_all();
 
  private:
-  [[nodiscard]] bool refill(CopyTarget& target, std::size_t bytes, Node node, Age age);
+  [[nodiscard]] bool refill(CopyTarget& target, std::size_t bytes, std::size_t alignment, Node node,
+                            Age age);
   void drop(CopyTarget& target);
 
   PageHeap& heap_;

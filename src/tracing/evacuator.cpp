@@ -100,7 +100,9 @@ class Evacuator::Hand {
       return follow(task.slot(), task.kind() == Task::Kind::old_slot);
     }
     const Object object = task.object();
-    const Header header = object.header();
+    const Header header = object.apparent_header();
+    if (!header.is_stamped() && passes_mark_on(object)) [[unlikely]]
+      return;
     const std::size_t bytes = object.size(header);
     sheet_.add(object, bytes);
     unmoved_bytes_ += bytes;
@@ -135,6 +137,12 @@ class Evacuator::Hand {
     if (state.role() == Role::staying && marks_.claim<sharing>(object.start())) {
       queue_.push(Task::scan(object));
     }
+  }
+
+  [[nodiscard, gnu::noinline]] bool passes_mark_on(Object place) {
+    const Object holder = heap_.holder_of_marked(place);
+    if (holder != place) keep_alive(holder, heap_.state_of(holder));
+    return holder != place;
   }
 
   [[gnu::always_inline]] void scan(Object object, Header header, bool is_old, Address source) {
@@ -175,30 +183,47 @@ class Evacuator::Hand {
 
   [[gnu::always_inline]] void follow(Slot slot, bool is_old) {
     const StoredRef stored = slot.load();
-    const Object moved = evacuate(stored.object());
+    const Object moved = move(stored.object());
     slot.store(is_old ? stored.moved_to(moved).armed() : stored.moved_to(moved));
     if (is_old && heap_.is_young(moved)) heap_.remembered().add<sharing>(slot);
   }
 
+  // Invariant stamp-or-look-up. An object that has the stamp needs no padding.
+  [[nodiscard, gnu::always_inline]] Object move(Object place) {
+    const Header word = place.apparent_header();
+    if (word.is_stamped()) [[likely]]
+      return evacuate(place, word, word_bytes);
+    const bool was_copied = word.looks_forwarded() && place.start() % word_bytes == 0 &&
+                            heap_.page_at(word.forwarded_start()) != nullptr;
+    return was_copied ? settled(place, word) : move_holder_of(place);
+  }
+
+  [[nodiscard, gnu::noinline]] Object move_holder_of(Object place) {
+    const Object holder = heap_.holder_of(place);
+    const Header header = holder.header();
+    const std::size_t alignment = header.is_forwarded() ? word_bytes : header.type().alignment;
+    return place.moved_with(holder, evacuate(holder, header, alignment));
+  }
+
   // Invariant single-copy: the worker that replaces the header is the only one to copy and scan the
   // object. The others need only the address, so they do not wait for the bytes.
-  [[nodiscard, gnu::always_inline]] Object evacuate(Object object) {
-    Header header = object.header();
+  [[nodiscard, gnu::always_inline]] Object evacuate(Object object, Header header,
+                                                    std::size_t alignment) {
     if (header.is_forwarded() || header.stays()) return settled(object, header);
     const std::size_t bytes = object.size(header);
     const PageState state = heap_.state_of(object);
     const bool must_fail = fail_every_ != 0 && ++copies_ % fail_every_ == 0;
-    CopyTarget* target =
-        must_fail ? nullptr
-                  : targets_.find(bytes, heap_.node_of(object.start()), state.destination());
+    CopyTarget* target = must_fail ? nullptr
+                                   : targets_.find(bytes, alignment, heap_.node_of(object.start()),
+                                                   state.destination());
     if (target == nullptr) [[unlikely]]
       return fail_to_copy(object, header);
 
-    const Object copy = Object::starting_at(target->room.begin);
-    if (!object.replace_header<sharing>(header, Header::forwarding_to(copy.start()))) {
+    const Object copy = Object::starting_at(target->next(alignment));
+    if (!object.replace_header<sharing>(header, header.forwarding_to(copy.start()))) {
       return settled(object, header);
     }
-    target->room.begin += bytes;
+    target->room.begin = copy.start() + bytes;
     copy.set_header(header);
     copy_words(copy.payload(), object.payload(), bytes - header_bytes);
     starts_.set(copy.start());

@@ -8,6 +8,7 @@
 
 #include "base/atomics.hpp"
 #include "base/count_ones.hpp"
+#include "base/report.hpp"
 #include "heap/object.hpp"
 #include "heap/page.hpp"
 
@@ -67,21 +68,41 @@ class Forwarding {
  public:
   /// The objects that start in part of the page, and how many start before it. An object's rank
   /// among them indexes its entry, so a lookup never probes.
-  struct Ranks {
-    std::uint32_t starts;
-    std::uint32_t earlier;
+  struct [[gnu::packed, gnu::aligned(2)]] Ranks {
+    std::uint64_t starts;
+    std::uint16_t earlier;
   };
-  static constexpr std::size_t ranks_span = 32 * min_object_bytes;
+  static_assert(small_page_bytes / min_object_bytes <= UINT16_MAX);
+  static constexpr std::size_t ranks_span = 64 * word_bytes;
 
   [[nodiscard]] ForwardingEntry entry(std::size_t rank) const {
     return {entries + rank * format.bytes, format};
   }
   [[nodiscard]] ForwardingEntry entry_of(Object object) const {
-    const Ranks& near = ranks[(object.start() - range.begin) / ranks_span];
+    const Ranks& near = ranks_near(object);
     return entry(near.earlier + count_ones(near.starts & (bit_of(object) - 1)));
   }
-  [[nodiscard]] static std::uint32_t bit_of(Object object) {
-    return 1U << (object.start() % ranks_span / min_object_bytes);
+  [[nodiscard]] Ranks& ranks_near(Object place) const {
+    return ranks[(place.start() - range.begin) / ranks_span];
+  }
+  [[nodiscard]] static std::uint64_t bit_of(Object place) {
+    return std::uint64_t{1} << (place.start() % ranks_span / word_bytes);
+  }
+
+  /// Whether a place was in the first word of an object's payload.
+  [[nodiscard]] bool is_at_front(Object place) const {
+    return (ranks_near(place).starts & bit_of(place)) != 0;
+  }
+  /// The object that a place was in.
+  [[nodiscard]] Object holder_of(Object place) const {
+    std::size_t index = (place.start() - range.begin) / ranks_span;
+    std::uint64_t starts = ranks[index].starts & (bit_of(place) | (bit_of(place) - 1));
+    while (starts == 0) {
+      TENURE_CHECK(index != 0, "a slot points at a dead object; a Root is probably missing");
+      starts = ranks[--index].starts;
+    }
+    const auto word = static_cast<std::size_t>(63 - std::countl_zero(starts));
+    return Object::starting_at(range.begin + index * ranks_span + word * word_bytes);
   }
 
   Page* page;  ///< Valid until it has been relocated.

@@ -61,7 +61,8 @@ const char* name_of(PreciseRoots::Kind kind) {
 }
 
 Object locate(HeapView view, const Edge& edge) {
-  return edge.stored.is_reference() ? view.collector.locate(edge.stored) : Object{};
+  if (!edge.stored.is_reference()) return {};
+  return view.heap.object_at(view.collector.locate(edge.stored).start());
 }
 
 }  // namespace

@@ -60,8 +60,17 @@ class Marker::Hand : Feed {
     });
   }
 
+  // A place is marked like an object, since only its scan reads the word before it.
+  [[nodiscard, gnu::noinline]] bool passes_mark_on(Object place) {
+    const Object holder = heap_.holder_of_marked(place);
+    if (holder != place) shade<sharing>(holder);
+    return holder != place;
+  }
+
   [[gnu::always_inline]] void scan(Object object) {
-    const Header header = object.header();
+    const Header header = object.apparent_header();
+    if (!header.is_stamped() && passes_mark_on(object)) [[unlikely]]
+      return;
     const std::size_t bytes = object.size(header);
     sheet_.add(object, bytes);
     marked_.bytes += bytes;

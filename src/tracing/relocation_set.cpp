@@ -10,10 +10,9 @@ namespace {
 constexpr std::size_t spare_table_bytes = MiB;
 
 void rank_objects(const PageHeap& heap, const Forwarding& forwarding) {
-  std::uint32_t earlier = 0;
+  std::uint16_t earlier = 0;
   heap.for_each_object(forwarding.range, [&](Object object) {
-    Forwarding::Ranks& ranks =
-        forwarding.ranks[(object.start() - forwarding.range.begin) / Forwarding::ranks_span];
+    Forwarding::Ranks& ranks = forwarding.ranks_near(object);
     if (ranks.starts == 0) ranks.earlier = earlier;
     ranks.starts |= Forwarding::bit_of(object);
     ++earlier;

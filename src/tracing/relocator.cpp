@@ -45,9 +45,7 @@ class Relocator::Hand {
       __builtin_prefetch(pointer_at(heap_.starts().find({object.payload(), page.range.end}, true)));
       const Object moved =
           relocator_.settle(forwarding.entry(rank++), [&] { return move(forwarding, object); });
-      heap_.starts().clear(object.start());
-      if (!page.range.contains(moved.start())) return;
-      heap_.starts().set(moved.start());
+      if (!page.range.contains(moved.start())) return heap_.starts().clear(object.start());
       above_kept_.begin = moved.extent().end;
       kept_bytes += moved.size();
     });
@@ -67,8 +65,10 @@ class Relocator::Hand {
  private:
   [[nodiscard]] Object move(const Forwarding& forwarding, Object object) {
     const std::size_t bytes = object.size();
-    CopyTarget* target = find_target(forwarding, bytes);
-    const Object moved = target != nullptr ? relocator_.place(*target, bytes) : slide_down(bytes);
+    const std::size_t alignment = object.type().alignment;
+    CopyTarget* target = find_target(forwarding, bytes, alignment);
+    const Object moved = target != nullptr ? relocator_.place(*target, bytes, alignment)
+                                           : slide_down(object, bytes, alignment);
     if (moved == object) return moved;
     copy_words(moved.start(), object.start(), bytes);
     const Node target_node = target != nullptr ? target->page->node : forwarding.node;
@@ -76,26 +76,31 @@ class Relocator::Hand {
     return moved;
   }
 
-  [[nodiscard]] CopyTarget* find_target(const Forwarding& forwarding, std::size_t bytes) {
+  [[nodiscard]] CopyTarget* find_target(const Forwarding& forwarding, std::size_t bytes,
+                                        std::size_t alignment) {
     if (relocator_.has_targets_) {
-      CopyTarget* target = mover_.targets.find(bytes, forwarding.node, forwarding.destination);
+      CopyTarget* target =
+          mover_.targets.find(bytes, alignment, forwarding.node, forwarding.destination);
       if (target != nullptr) [[likely]]
         return target;
     }
     // An old object never becomes young again: the slots that point at it are not remembered.
     for (const bool is_young : {forwarding.was_young, false}) {
       CopyTarget& spare = spare_for(forwarding.node, bytes > max_small_bytes, is_young);
-      if (spare.room.size() < bytes) continue;
-      sanitizer::allow(Range::sized(spare.room.begin, bytes));
+      if (!spare.fits(bytes, alignment)) continue;
+      sanitizer::allow(Range::sized(spare.next(alignment), bytes));
       return &spare;
     }
     return nullptr;
   }
 
   // With no page to be had, the object moves within its own. Every earlier entry is final, so the
-  // memory below it has no readers.
-  [[nodiscard]] Object slide_down(std::size_t bytes) {
-    const Range place = Range::sized(above_kept_.begin, bytes);
+  // memory below it has no readers. Its start bit moves before the program can look it up.
+  [[nodiscard]] Object slide_down(Object object, std::size_t bytes, std::size_t alignment) {
+    const Range place =
+        Range::sized(above_kept_.begin + padding_at(above_kept_.begin, alignment), bytes);
+    heap_.starts().clear(object.start());
+    heap_.starts().set(place.begin);
     heap_.reoccupy(*heap_.page_at(place.begin));
     sanitizer::allow(place);
     heap_.remembered().forget(place);
@@ -141,23 +146,30 @@ void Relocator::pin(const RelocationSet& set, std::span<const Address> addresses
   }
 }
 
-Object Relocator::place(CopyTarget& target, std::size_t bytes) {
-  const Address start = target.room.take_front(bytes).begin;
+Object Relocator::place(CopyTarget& target, std::size_t bytes, std::size_t alignment) {
+  const Address start = target.next(alignment);
+  target.room.begin = start + bytes;
   heap_.starts().set(start);
   return Object::starting_at(start);
+}
+
+Object Relocator::pull_holder_of(const Forwarding& forwarding, Object place) {
+  const Object holder = forwarding.holder_of(place);
+  return place.moved_with(holder, pull(forwarding, holder));
 }
 
 // A barrier cannot wait for memory, so without any the object stays.
 Object Relocator::pull(const Forwarding& forwarding, Object object) {
   return settle(forwarding.entry_of(object), [&] {
     const std::size_t bytes = object.size();
+    const std::size_t alignment = object.type().alignment;
     const Node node = heap_.topology().current_node();
     std::unique_lock lock{mutators_mutex_};
     Mover& mover = movers_.back();
     CopyTarget* target =
-        has_targets_ ? mover.targets.find(bytes, node, forwarding.destination) : nullptr;
+        has_targets_ ? mover.targets.find(bytes, alignment, node, forwarding.destination) : nullptr;
     if (target == nullptr) return object;
-    const Object moved = place(*target, bytes);
+    const Object moved = place(*target, bytes, alignment);
     mover.bytes_by_route[route(forwarding.node, target->page->node, node)] += bytes;
     lock.unlock();
     copy_words(moved.start(), object.start(), bytes);

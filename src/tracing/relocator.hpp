@@ -36,10 +36,15 @@ class Relocator {
   /// point into stay where it is. Several threads may call it at once.
   void pin(const RelocationSet& set, std::span<const Address> addresses);
 
-  /// Where an object is now. A mutator that gets there first moves it to its own node.
-  [[nodiscard]] Object forward(const Forwarding& forwarding, Object object) {
-    const Address start = forwarding.entry_of(object).load();
-    return start > ForwardingEntry::claimed ? Object::starting_at(start) : pull(forwarding, object);
+  /// Where a place is now. A mutator that gets there first moves the object to its own node.
+  [[nodiscard]] Object forward(const Forwarding& forwarding, Object place) {
+    if (forwarding.is_at_front(place)) [[likely]] {
+      const Address start = forwarding.entry_of(place).load();
+      if (start > ForwardingEntry::claimed) {
+        return Object::starting_at(start + place.start() % word_bytes);
+      }
+    }
+    return pull_holder_of(forwarding, place);
   }
 
   /// Moves all that is left, each object within its page's node. Returns the pages that still hold
@@ -62,8 +67,9 @@ class Relocator {
 
   template <class Move>
   Object settle(ForwardingEntry entry, Move move);
+  [[nodiscard]] Object pull_holder_of(const Forwarding& forwarding, Object place);
   [[nodiscard]] Object pull(const Forwarding& forwarding, Object object);
-  [[nodiscard]] Object place(CopyTarget& target, std::size_t bytes);
+  [[nodiscard]] Object place(CopyTarget& target, std::size_t bytes, std::size_t alignment);
   [[nodiscard]] std::size_t route(Node source, Node target, Node worker) const;
   void report(CollectionEvent& event);
 

@@ -10,7 +10,7 @@ namespace tenure::gc {
 class Task {
  public:
   enum class Kind : std::uint8_t {
-    object,      ///< Scan a marked object.
+    object,      ///< Scan a marked object, or find the one that holds a marked place.
     young_slot,  ///< Follow a slot of a young object, or a root.
     old_slot,    ///< Follow a slot of an old object.
     slots,       ///< Visit a run of slots.
@@ -21,7 +21,10 @@ class Task {
   static constexpr std::size_t max_run_bytes = 256 * word_bytes;
 
   Task() = default;
-  [[nodiscard]] static Task scan(Object object) { return {Kind::object, object.start()}; }
+  /// `place` may be any byte of an object.
+  [[nodiscard]] static Task scan(Object place) {
+    return {Kind::object, place.start() & ~kind_mask};
+  }
   [[nodiscard]] static Task follow(Slot slot, bool is_old) {
     return {is_old ? Kind::old_slot : Kind::young_slot, slot.address()};
   }

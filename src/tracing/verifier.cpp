@@ -44,7 +44,7 @@ class Verifier {
     const Object target = object_behind(edge.stored);
     if (edge.stored.is_reference() && !target) {
       return report(edge,
-                    "does not point at the start of a live object; if that was held outside "
+                    "does not point into a live object; if that was held outside "
                     "the heap and the stacks, a Root is missing");
     }
     if (edge.holder && !heap_.is_young(edge.holder) && !heap_.remembered().contains(edge.slot()) &&
@@ -76,9 +76,8 @@ class Verifier {
 
   [[nodiscard]] Object object_behind(StoredRef stored) const {
     if (!heap_.range().contains(stored.object().start())) return {};
-    const Object object = collector_.locate(stored);
-    const Page* page = heap_.page_at(object.start());
-    if (page == nullptr || heap_.object_in(*page, object.start()) != object) return {};
+    const Object object = heap_.object_at(collector_.locate(stored).start());
+    if (!object) return {};
     const Header header = object.header();
     const bool is_sound =
         !header.is_forwarded() && !header.stays() && TypeTable::is_defined(header.type_index());

@@ -206,7 +206,7 @@ TEST_P(PlantedFault, AMissingRoot) {
         heap.collect();
         heap.visit([&] { holder->listed = unrooted; });
       },
-      "offset 0 of tenure::test::HalfListed does not point at the start of a live object");
+      "offset 0 of tenure::test::HalfListed does not point into a live object");
 }
 
 TEST_P(PlantedFault, AMissingReferencesEntry) {
@@ -234,12 +234,12 @@ TEST_P(PlantedFault, APlainPointerInASlot) {
       "offset 0 of tenure::test::HalfListed holds bits that no store made");
 }
 
-TEST_P(PlantedFault, AnInteriorPointerInASlot) {
+TEST_P(PlantedFault, APointerBeyondAnObjectInASlot) {
   expect_found(
       [](ExactHeap& heap, const Root<HalfListed>& holder) {
-        heap.visit([&] { holder->listed = reinterpret_cast<Node*>(&make<Node>()->value); });
+        heap.visit([&] { holder->listed = make<Node>() + 2; });
       },
-      "offset 0 of tenure::test::HalfListed does not point at the start of a live object");
+      "offset 0 of tenure::test::HalfListed does not point into a live object");
 }
 
 TENURE_COLLECTOR_SUITE(CheckingModes);

@@ -18,7 +18,7 @@ typedef struct tenure_slot {
   uintptr_t word;
 } tenure_slot;
 
-/** Wraps a pointer to the start of an object, or null. */
+/** Wraps null, or an even pointer to or into an object. An odd one would be an immediate. */
 TENURE_INLINE tenure_value tenure_from_object(const void* object) { return (uintptr_t)object; }
 
 /** Wraps the low 63 bits of an integer. */
@@ -40,6 +40,9 @@ TENURE_INLINE int64_t tenure_to_immediate(tenure_value value) { return (int64_t)
 /** Runs once, some time after `object` became unreachable. */
 typedef void (*tenure_finalizer)(void* object, void* context);
 
+/** The most alignment that a type can have. */
+enum { TENURE_MAX_ALIGNMENT = 64 };
+
 /** The layout of a kind of object. Members left zero mean "none". */
 typedef struct tenure_type_spec {
   const char* name;           /**< Shown by the verifier, the census and recordings. */
@@ -53,6 +56,10 @@ typedef struct tenure_type_spec {
   bool immovable;          /**< Its objects keep their addresses. */
   uintptr_t tag;           /**< The program's own; tenure_tag_of() gives it back. */
   bool uncopyable;         /**< tenure_clone() refuses its objects, as they own something. */
+  size_t alignment;        /**< A power of two, up to TENURE_MAX_ALIGNMENT. Never less than 8. */
+  /** Slots will point into its objects. The collector finds that out for itself, unless the word
+      before the first such place is a copy of a header. This rules out even that. */
+  bool inner_pointers;
 } tenure_type_spec;
 
 /** A defined type. It serves every heap, and lasts as long as the process. */
@@ -61,13 +68,13 @@ typedef struct tenure_type tenure_type;
 /** Checks and copies `spec`. Needs no heap. A process can define 65,535 types. */
 TENURE_API const tenure_type* tenure_define_type(const tenure_type_spec* spec);
 
-/** The type of an object. */
+/** The type of an object. Here and below, a pointer into an object stands for all of it. */
 TENURE_API const tenure_type* tenure_type_of(const void* object);
 
 /** The name that a type was defined with. */
 TENURE_API const char* tenure_type_name(const tenure_type* type);
 
-/** Whether an object is of exactly this type. */
+/** Whether an object is of exactly this type. This one needs a pointer to its start. */
 TENURE_INLINE bool tenure_has_type(const void* object, const tenure_type* type) {
   const uint64_t header = __atomic_load_n((const uint64_t*)object - 1, __ATOMIC_RELAXED);
   return (uint32_t)(header ^ type->header) >> 16 == 0;
@@ -76,7 +83,7 @@ TENURE_INLINE bool tenure_has_type(const void* object, const tenure_type* type) 
 /** The tag that an object's type was defined with. */
 TENURE_API uintptr_t tenure_tag_of(const void* object);
 
-/** A zeroed object, aligned to 8 bytes, or null. A safepoint. */
+/** A zeroed object, aligned as its type asks, or null. A safepoint. */
 TENURE_INLINE void* tenure_make(const tenure_type* type) {
   return tenure_detail_allocate(type, tenure_detail_object_bytes(type->inline_bytes));
 }
@@ -87,8 +94,8 @@ TENURE_INLINE void* tenure_make_array(const tenure_type* type, size_t length) {
 }
 
 /** A new object with the type, bytes and slots of `object`, or null. It has an identity hash of its
-    own, and no finalizer. Refuses containers, weak references, and types that are immovable or
-    uncopyable. A safepoint. */
+    own, and no finalizer. The result points as far into it as `object` does. Refuses containers,
+    weak references, and types that are immovable or uncopyable. A safepoint. */
 TENURE_API void* tenure_clone(const void* object);
 
 /** Reads a slot that holds no immediate. May stop at a safepoint. */
@@ -101,7 +108,8 @@ TENURE_INLINE tenure_value tenure_load_value(const tenure_slot* slot) {
   return tenure_detail_load_value(&slot->word);
 }
 
-/** Writes a pointer to the start of an object, or null. */
+/** Writes null, or a pointer to any byte of an object or to its end. If that may be odd, read the
+    slot only with tenure_load(). */
 TENURE_INLINE void tenure_store(tenure_slot* slot, const void* object) {
   tenure_detail_store(&slot->word, (uintptr_t)object);
 }
@@ -116,6 +124,10 @@ TENURE_INLINE void tenure_store_value(tenure_slot* slot, tenure_value value) {
 TENURE_API bool tenure_compare_exchange(tenure_slot* slot, tenure_value* expected,
                                         tenure_value desired);
 
+/** The same, for a slot that holds no immediate. The pointers may be odd. */
+TENURE_API bool tenure_compare_exchange_pointer(tenure_slot* slot, void** expected,
+                                                const void* desired);
+
 /** Copies `count` slots. The ranges may overlap. A safepoint. */
 TENURE_API void tenure_copy_slots(tenure_slot* to, const tenure_slot* from, size_t count);
 
@@ -128,6 +140,9 @@ TENURE_API uint32_t tenure_identity_hash(const void* object);
 /** Keeps an object alive and in place up to this point, for code that reaches it only through a
     pointer that the compiler may have moved outside it. */
 TENURE_INLINE void tenure_keep_alive(const void* object) { __asm__ volatile("" : : "r"(object)); }
+
+/* Not for direct use. */
+TENURE_API __attribute__((cold, noreturn)) void tenure_detail_refuse_odd_value(void);
 
 #ifdef __cplusplus
 }

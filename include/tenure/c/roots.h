@@ -18,6 +18,9 @@ typedef struct tenure_root {
 /** Makes the root hold `value`. */
 TENURE_API tenure_status tenure_root_set(tenure_root* root, tenure_value value);
 
+/** The same, for a pointer that may be odd. tenure_root_get() gives its bits back. */
+TENURE_API tenure_status tenure_root_set_pointer(tenure_root* root, const void* pointer);
+
 /** What the root holds. May stop at a safepoint. */
 TENURE_INLINE tenure_value tenure_root_get(const tenure_root* root) {
   const tenure_slot* cell = __atomic_load_n(&root->cell, __ATOMIC_ACQUIRE);
@@ -44,6 +47,10 @@ typedef void (*tenure_root_callback)(tenure_root_visitor* visitor, void* context
 /** Reports `count` values. The collector rewrites those whose objects move. */
 TENURE_API void tenure_visit_roots(tenure_root_visitor* visitor, tenure_value* values,
                                    size_t count);
+
+/** The same, for pointers that may be odd. */
+TENURE_API void tenure_visit_root_pointers(tenure_root_visitor* visitor, void** pointers,
+                                           size_t count);
 
 /** Has every collection ask `callback` for precise roots, such as a VM's own stack. */
 TENURE_API tenure_status tenure_add_root_callback(tenure_heap* heap, tenure_root_callback callback,

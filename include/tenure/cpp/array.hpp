@@ -1,6 +1,7 @@
 // Heap arrays of a fixed length.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <type_traits>
 
@@ -22,8 +23,10 @@ class Array {
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
-  [[nodiscard]] T* data() noexcept { return reinterpret_cast<T*>(this + 1); }
-  [[nodiscard]] const T* data() const noexcept { return reinterpret_cast<const T*>(this + 1); }
+  [[nodiscard]] T* data() noexcept { return reinterpret_cast<T*>(this + words_before_data()); }
+  [[nodiscard]] const T* data() const noexcept {
+    return reinterpret_cast<const T*>(this + words_before_data());
+  }
   [[nodiscard]] T* begin() noexcept { return data(); }
   [[nodiscard]] const T* begin() const noexcept { return data(); }
   [[nodiscard]] T* end() noexcept { return data() + size_; }
@@ -40,6 +43,10 @@ class Array {
   }
 
  private:
+  static constexpr std::size_t words_before_data() {
+    return std::max<std::size_t>(alignof(T) / sizeof(Array), 1);
+  }
+
   std::size_t size_;
 };
 
@@ -48,10 +55,13 @@ template <class T>
 [[gnu::always_inline]] inline Array<T>* make_array(std::size_t length) {
   static_assert(AnySlot<T> || (std::is_trivially_copyable_v<T> && !detail::HasReferences<T>),
                 "an array holds Ref, Slot or plain data");
-  static_assert(alignof(T) <= 8, "heap objects are aligned to 8 bytes");
+  const tenure_type* const type = detail::type_of<Array<T>, T>();
+  if constexpr (alignof(T) > alignof(Array<T>)) {
+    return static_cast<Array<T>*>(detail::check(tenure_detail_allocate_slow(type, length)));
+  }
   constexpr std::size_t fixed_bytes = TENURE_DETAIL_HEADER_BYTES + sizeof(Array<T>);
-  return static_cast<Array<T>*>(detail::check(tenure_detail_allocate_array(
-      detail::type_of<Array<T>, T>(), fixed_bytes, sizeof(T), length)));
+  return static_cast<Array<T>*>(
+      detail::check(tenure_detail_allocate_array(type, fixed_bytes, sizeof(T), length)));
 }
 
 }  // namespace tenure

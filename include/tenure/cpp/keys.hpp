@@ -29,7 +29,9 @@ struct KeyHash<Slot> {
 /// Hashes an object by its identity.
 template <class T>
 struct KeyHash<Ref<T>> {
-  std::size_t operator()(const T* key) const noexcept { return KeyHash<Slot>{}(key); }
+  std::size_t operator()(const T* key) const noexcept {
+    return key != nullptr ? identity_hash(key) : 0;
+  }
 };
 
 /// Hashes a `String` by its bytes, so a `std::string_view` can look it up. Such a key is never

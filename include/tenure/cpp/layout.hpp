@@ -13,6 +13,7 @@
 
 #include <tenure/cpp/errors.hpp>
 #include <tenure/cpp/slots.hpp>
+#include <tenure/detail/bases.hpp>
 
 namespace tenure {
 
@@ -53,12 +54,20 @@ void add_slots(std::vector<std::size_t>& offsets, std::size_t base);
 
 template <class T, class Member, class Owner>
 void add_field(std::vector<std::size_t>& offsets, std::size_t base, Member Owner::*member) {
-  static_assert(
-      std::is_convertible_v<Member Owner::*, Member T::*>,
-      "`references` must name members of the type itself, or of a public base that is not virtual");
   // In the Itanium ABI, a pointer to a data member is the member's offset.
-  const auto offset = std::bit_cast<std::size_t>(static_cast<Member T::*>(member));
-  add_slots<std::remove_cv_t<Member>>(offsets, base + offset);
+  if constexpr (std::is_convertible_v<Member Owner::*, Member T::*>) {
+    const auto offset = std::bit_cast<std::size_t>(static_cast<Member T::*>(member));
+    add_slots<std::remove_cv_t<Member>>(offsets, base + offset);
+  } else {
+    static_assert(std::is_convertible_v<T*, Owner*>,
+                  "`references` must name members of the type itself, or of a public base");
+    std::vector<std::size_t> shared;  // Several bases may list the members of a virtual one.
+    add_field<Owner>(shared, base + offset_of_virtual_base<Owner, T>(), member);
+    for (const std::size_t offset : shared) {
+      if (std::find(offsets.begin(), offsets.end(), offset) == offsets.end())
+        offsets.push_back(offset);
+    }
+  }
 }
 
 template <class T, class... Members>
@@ -96,13 +105,17 @@ std::string name_of() {
 // `Element` is void for a type with no trailing array.
 template <class T, class Element>
 [[gnu::cold, gnu::noinline]] const tenure_type* define_type() {
-  static_assert(alignof(T) <= 8, "heap objects are aligned to 8 bytes");
+  constexpr std::size_t alignment =
+      std::max(alignof(T), alignof(std::conditional_t<std::is_void_v<Element>, T, Element>));
+  static_assert(alignment <= TENURE_MAX_ALIGNMENT, "heap objects are aligned to at most 64 bytes");
   std::vector<std::size_t> offsets;
   if constexpr (HasReferences<T> || AnySlot<T>) add_slots<T>(offsets, 0);
   const std::string name = name_of<T>();
   tenure_type_spec spec{};
   spec.name = name.c_str();
-  spec.size = sizeof(T);
+  spec.size = std::max(sizeof(T), alignment);  // Where any elements begin.
+  spec.alignment = alignment;
+  spec.inner_pointers = announces_inner_pointers<T>();
   spec.slot_offsets = offsets.data();
   spec.slot_count = offsets.size();
   spec.immovable = Immovable<T>;

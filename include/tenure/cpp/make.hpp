@@ -20,7 +20,7 @@ inline constinit std::atomic<std::uint64_t> inline_header{0};
 template <class T>
 [[gnu::noinline, gnu::returns_nonnull]] void* allocate_slowly() {
   const tenure_type* type = type_of<T>();
-  if (!Immovable<T> && inline_header<T>.load(std::memory_order_relaxed) == 0) {
+  if (!Immovable<T> && alignof(T) <= 8 && inline_header<T>.load(std::memory_order_relaxed) == 0) {
     inline_header<T>.store(type->header, std::memory_order_release);  // Publishes the type.
   }
   return check(tenure_detail_allocate_slow(type, 0));

@@ -1,6 +1,7 @@
 // References held outside the heap and the stacks.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <span>
@@ -39,6 +40,9 @@ class ValueRoot {
   [[nodiscard]] Value get() const noexcept { return Value::from_bits(tenure_root_get(&root_)); }
 
  private:
+  template <class T>
+  friend class Root;
+
   tenure_root root_{};
 };
 
@@ -49,15 +53,31 @@ class Root {
  public:
   Root() = default;
   Root(std::nullptr_t) noexcept {}
-  Root(T* object) : root_{Value{object}} {}
+  Root(T* object) { *this = object; }
+  Root(const Root& other) : Root{other.get()} {}
+  Root(Root&&) noexcept = default;
   Root(const Ref<T>& slot) : Root{slot.get()} {}
+  template <class U>
+  Root(const Ref<U>& slot) requires std::convertible_to<U*, T*> : Root{slot.get()} {}
+  template <class U>
+  Root(const Root<U>& other) requires std::convertible_to<U*, T*> : Root{other.get()} {}
+  ~Root() = default;
 
   Root& operator=(T* object) {
-    root_ = Value{object};
+    detail::check(tenure_root_set_pointer(&root_.root_, object));
     return *this;
   }
+  Root& operator=(const Root& other) { return *this = other.get(); }
+  Root& operator=(Root&&) noexcept = default;
   Root& operator=(std::nullptr_t) { return *this = static_cast<T*>(nullptr); }
-  Root& operator=(const Ref<T>& slot) { return *this = slot.get(); }
+  template <class U>
+  Root& operator=(const Ref<U>& slot) requires std::convertible_to<U*, T*> {
+    return *this = slot.get();
+  }
+  template <class U>
+  Root& operator=(const Root<U>& other) requires std::convertible_to<U*, T*> {
+    return *this = other.get();
+  }
 
   /// The object. It stays alive and in place while the pointer is on this thread's stack.
   [[nodiscard]] T* get() const noexcept { return root_.get().template as<T>(); }
@@ -97,7 +117,7 @@ class RootVisitor {
   }
   template <class T>
   void visit(T*& object) const {
-    tenure_visit_roots(visitor_, reinterpret_cast<tenure_value*>(&object), 1);
+    tenure_visit_root_pointers(visitor_, static_cast<void**>(static_cast<void*>(&object)), 1);
   }
 
  private:

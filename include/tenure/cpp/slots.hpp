@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <tenure/c/objects.h>
 
@@ -12,9 +13,9 @@ namespace tenure {
 template <class T>
 class Root;
 
-/// A slot in a heap object that holds a pointer to the start of another, or null. Threads may race
-/// on one. Reading it may stop at a safepoint. It may also be a local variable, though a `T*` is
-/// cheaper.
+/// A slot in a heap object that holds null, or a pointer to or into an object: to a base, a member,
+/// an element or its end. Threads may race on one. Reading it may stop at a safepoint. It may also
+/// be a local variable, though a `T*` is cheaper.
 template <class T>
 class Ref {
  public:
@@ -56,9 +57,9 @@ class Ref {
 
   /// Atomically writes `desired` if the slot holds `expected`. If not, updates `expected`.
   bool compare_exchange(T*& expected, T* desired) noexcept {
-    tenure_value seen = tenure_from_object(expected);
-    const bool written = tenure_compare_exchange(&slot_, &seen, tenure_from_object(desired));
-    expected = static_cast<T*>(tenure_to_object(seen));
+    void* seen = tenure_to_object(tenure_from_object(expected));
+    const bool written = tenure_compare_exchange_pointer(&slot_, &seen, desired);
+    expected = static_cast<T*>(seen);
     return written;
   }
 
@@ -72,8 +73,14 @@ class Value {
  public:
   Value() = default;
   Value(std::nullptr_t) noexcept {}
+  /// Wraps a pointer to or into an object. An odd one, which only a `Ref` or a `Root` can hold,
+  /// ends the process.
   template <class T>
-  Value(T* object) noexcept : bits_{tenure_from_object(object)} {}
+  Value(T* object) noexcept : bits_{tenure_from_object(object)} {
+    if constexpr (std::is_void_v<T> || requires { requires alignof(T) == 1; }) {
+      if (is_immediate()) tenure_detail_refuse_odd_value();
+    }
+  }
 
   /// Wraps the low 63 bits of an integer.
   [[nodiscard]] static Value immediate(std::int64_t number) noexcept {
@@ -161,10 +168,17 @@ void copy_slots(S* to, const S* from, std::size_t count) noexcept {
 /// Writes one value to `count` slots. A safepoint.
 template <AnySlot S>
 void fill_slots(S* to, std::size_t count, decltype(to->get()) value) noexcept {
+  if constexpr (!std::same_as<S, Slot>) {
+    if (tenure_is_immediate(tenure_from_object(value))) {  // An odd pointer is no `Value`.
+      for (std::size_t index = 0; index < count; ++index) to[index] = value;
+      return;
+    }
+  }
   tenure_fill_slots(reinterpret_cast<tenure_slot*>(to), count, Value{value}.bits());
 }
 
-/// A well-mixed number, never 0, that stays the same when the object moves.
+/// A well-mixed number, never 0, that stays the same when the object moves. Every pointer into
+/// the object gives the same one.
 [[nodiscard]] inline std::uint32_t identity_hash(const void* object) noexcept {
   return tenure_identity_hash(object);
 }

@@ -165,7 +165,7 @@ class Vector {
   }
 
   static bool is_null(const Loaded<T>& value) noexcept {
-    if constexpr (AnySlot<T>) return Value{value}.is_null();
+    if constexpr (AnySlot<T>) return value == nullptr;
     return false;
   }
 

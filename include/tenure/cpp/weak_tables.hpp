@@ -93,7 +93,7 @@ class WeakMap {
   /// Gives `key` a value, in place of any that it had. Throws `UsageError` for a null key.
   void set(Key* key, Loaded<Mapped> value) {
     if (const auto found = find(key); found.key != nullptr) return found.entry->set_value(value);
-    entries_.add(KeyHash<Slot>{}(key), key, value);
+    entries_.add(KeyHash<Ref<void>>{}(key), key, value);
   }
   /// Drops the entry for `key`, and returns how many there were: 0 or 1.
   std::size_t erase(const Key* key) noexcept {
@@ -115,7 +115,7 @@ class WeakMap {
 
  private:
   [[nodiscard]] auto find(const Key* key) const noexcept {
-    return entries_.find(KeyHash<Slot>{}(key), [key](const Key* held) { return held == key; });
+    return entries_.find(KeyHash<Ref<void>>{}(key), [key](const Key* held) { return held == key; });
   }
 };
 

@@ -81,7 +81,8 @@ Age Tenuring::age_of_copies(const Page& page) const {
 Age Tenuring::age_in_place(const Page& page) const {
   // Young, a large object without slots costs one mark a collection, and is freed as soon as it
   // dies.
-  if (page.space == Space::large && !Object::starting_at(page.range.begin).header().has_slots()) {
+  if (page.space == Space::large &&
+      !Object::starting_at(page.large_object_start()).header().has_slots()) {
     return one_older(page.age);
   }
   const bool awaits_copying = page.can_move_objects() && page.density() < sparse_density;

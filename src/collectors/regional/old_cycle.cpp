@@ -131,7 +131,7 @@ void OldCycle::list_parts() {
   for (const Page* page : pages) {
     to_scan_.push_back({page->start_range(), false});
     if (page->space != Space::large) continue;
-    const Object object = Object::starting_at(page->range.begin);
+    const Object object = Object::starting_at(page->large_object_start());
     for (Range slots = object.element_slots(object.type()); !slots.empty();) {
       to_scan_.push_back({slots.take_front(small_page_bytes), true});
     }

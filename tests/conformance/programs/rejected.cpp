@@ -6,7 +6,7 @@ struct Node {
   static constexpr auto references = tenure::fields(&Node::next);
 };
 
-struct alignas(16) OverAligned {
+struct alignas(128) OverAligned {
   char byte;
 };
 
