@@ -29,6 +29,8 @@ std::size_t in_blocks(std::size_t bytes) {
 
 }  // namespace
 
+Range fixed_memory() { return whole(); }
+
 void* allocate(std::size_t bytes) {
   std::unique_lock lock{mutex()};
   if (void* usual = pool.take(bytes)) return usual;

@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "base/address.hpp"
+
 namespace tenure {
 
 /// Memory that the library maps for itself, or failing that takes from a fixed reserve. The whole
@@ -27,6 +29,9 @@ void deallocate(void* start, std::size_t bytes) noexcept;
 [[nodiscard]] bool is_ample();
 /// Throws std::bad_alloc unless it is.
 void require_ample();
+
+/// Where the reserve lies among the statics.
+[[nodiscard]] gc::Range fixed_memory();
 
 /// Gives back the free memory that is kept for the next collection.
 void release_spares();

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include "tracing/held.hpp"
+
 namespace tenure::gc {
 namespace {
 
@@ -19,6 +21,16 @@ std::size_t new_bytes(std::span<Page* const> young) {
   std::size_t bytes = 0;
   for (const Page* page : young) bytes += page->age == 0 ? page->live_bytes : 0;
   return bytes;
+}
+
+void age_crowded_pages(std::span<Condemned> pages, std::span<const Object> held,
+                       const Tenuring& tenuring) {
+  for (Condemned& condemned : pages) {
+    if (!condemned.page->is_young() || !is_crowded(*condemned.page, held)) continue;
+    condemned.role = Role::staying;
+    condemned.destination =
+        std::max(condemned.destination, tenuring.age_of_copies(*condemned.page));
+  }
 }
 
 }  // namespace
@@ -116,8 +128,10 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   std::size_t used_without_old_garbage = heap_.used_bytes();
   for (const Page* page : job.old_pages) used_without_old_garbage -= page->garbage_bytes();
   const unsigned workers = young_workers(!job.old_pages.empty());
-  RootScan roots{roots_, stopped};
+  const bool is_only_young = job.old_pages.empty() && !job.starts_marking;
+  RootScan roots{roots_, stopped, is_only_young ? Generation::young : Generation::old};
   const List<Object> held = roots.held();
+  age_crowded_pages(condemned, held, tenuring_);
   const Evacuator::Outcome outcome =
       evacuator_.evacuate(roots, held, {condemned, workers, job.candidates});
   Snapshot snapshot = job.starts_marking ? begin_marking(roots, held, workers) : Snapshot{};

@@ -1,8 +1,6 @@
 // Reads proc_pid_pagemap(5). mincore() would not do, as it takes a page in swap for an absent one.
 #include "platform/page_map.hpp"
 
-#include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,9 +8,8 @@
 #include <cstdint>
 #include <span>
 
-#include "base/list.hpp"
 #include "base/text.hpp"
-#include "platform/files.hpp"
+#include "platform/raw_descriptor.hpp"
 #include "platform/virtual_memory.hpp"
 
 namespace tenure::gc {
@@ -20,7 +17,6 @@ namespace {
 
 constexpr std::uint64_t present_or_swapped = std::uint64_t{0b11} << 62;
 
-// The calls are made directly, since the C library's are cancellation points.
 class PageMap {
  public:
   explicit PageMap(ProcessLife since) {
@@ -29,11 +25,6 @@ class PageMap {
     // An emulator may answer for other addresses than ours, and so miss this very stack.
     std::array<std::uint64_t, 1> own{};
     is_trusted_ = read(address_of(own.data()), own) && (own[0] & present_or_swapped) != 0;
-  }
-  PageMap(const PageMap&) = delete;
-  PageMap& operator=(const PageMap&) = delete;
-  ~PageMap() {
-    if (file_ >= 0) syscall(SYS_close, file_);
   }
 
   /// The entries of the system pages from the one that holds `first`.
@@ -44,25 +35,23 @@ class PageMap {
  private:
   [[nodiscard]] bool read(Address first, std::span<std::uint64_t> entries) const {
     const std::size_t offset = first / system_page_bytes() * sizeof(std::uint64_t);
-    return syscall(SYS_pread64, file_, entries.data(), entries.size_bytes(), offset) ==
+    return system_call(SYS_pread64, file_.number(), entries.data(), entries.size_bytes(), offset) ==
            static_cast<long>(entries.size_bytes());
   }
 
-  long file_ = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+  RawDescriptor file_ = RawDescriptor::for_reading(own_page_map);
   bool is_trusted_ = false;
 };
 
 }  // namespace
 
 ProcessLife ProcessLife::current() {
-  ProcessLife life{getpid()};
-  if_memory_allows([&] {
-    // Field 22 of proc_pid_stat(5). The second is a name in brackets, which may hold anything.
-    const std::string text = read_small_file("/proc/self/stat");
-    const auto after_name = split(std::string_view{text}.substr(text.rfind(')') + 1), " ");
-    if (after_name.size() > 19) life.start_ticks = to_unsigned(after_name[19]).value_or(0);
-  });
-  return life;
+  std::array<char, KiB> room;
+  const std::string_view text = read_proc_file("/proc/self/stat", room);
+  // Field 22 of proc_pid_stat(5). The second is a name in brackets, which may hold anything.
+  std::string_view rest = text.substr(text.rfind(')') + 1);
+  for (int field = 2; field < 22; ++field) rest = cut(rest, " ").second;
+  return {getpid(), to_unsigned(cut(rest, " ").first).value_or(0)};
 }
 
 void for_each_touched(Range range, std::size_t unit, ProcessLife since,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/report.hpp"
+#include "platform/known_threads.hpp"
 #include "platform/last_thread.hpp"
 #include "runtime/preemption.hpp"
 #include "runtime/runtime.hpp"
@@ -53,11 +54,14 @@ void detach_at_thread_exit() {
     const auto leave_all = [](void*) {
       const InLibrary inside;
       while (innermost != nullptr) leave(innermost);
+      forget_this_thread();
     };
     if (pthread_key_create(&created, leave_all) != 0) throw std::bad_alloc{};
     return created;
   }();
   if (pthread_setspecific(key, &key) != 0) throw std::bad_alloc{};
+  // As a root, the allocation pointer would keep the thread's latest object.
+  remember_this_thread(Range::sized(address_of(&tenure_detail_self), sizeof tenure_detail_self));
 }
 
 Attachment** find(const Runtime& runtime) {

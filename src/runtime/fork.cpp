@@ -1,6 +1,8 @@
 #include "runtime/fork.hpp"
 
 #include "heap/type.hpp"
+#include "platform/known_threads.hpp"
+#include "platform/write_watch.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/runtimes.hpp"
 
@@ -24,13 +26,16 @@ void before_fork() {
   for (Runtime* runtime : runtimes::all()) runtime->stop_for_fork();
   for (Runtime* runtime : runtimes::all()) runtime->lock_for_fork();
   TypeTable::mutex().lock();
+  WriteWatch::mutex().lock();
   reserve::mutex().lock();
 }
 
 void after_fork(bool in_child) {
   const CancellationDeferred deferred;
   reserve::mutex().unlock();
+  WriteWatch::mutex().unlock();
   TypeTable::mutex().unlock();
+  if (in_child) remember_only_this_thread();
   for (Runtime* runtime : runtimes::all()) {
     runtime->resume_after_fork(in_child);
     runtime->collector().end_idleness();

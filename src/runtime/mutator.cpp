@@ -240,8 +240,12 @@ void Mutator::hand_over(std::span<Overwrite> entries, bool is_marking) const {
   };
   PageHeap& heap = runtime_.heap();
   const auto is_old = [&](const Overwrite& entry) { return heap.is_in_old_page(Slot{entry.slot}); };
-  const auto held_reference = [](const Overwrite& entry) {
-    return StoredRef{entry.old}.is_reference();
+  // A marking starts from what the globals held, so it needs no log of them. One may even have held
+  // an object of another heap, or of one that is gone.
+  const Globals& globals = runtime_.roots().globals();
+  const auto held_reference = [&](const Overwrite& entry) {
+    return StoredRef{entry.old}.is_reference() &&
+           (heap.range().contains(entry.slot) || !globals.include(entry.slot, thread_));
   };
   heap.remembered().add_all(those_where(is_old));
   if (is_marking) runtime_.collector().shade(those_where(held_reference));

@@ -106,9 +106,10 @@ void PreciseRoots::for_each_run(FunctionRef<void(Range, Kind)> visit) {
       [&](Slot slot) { visit(Range::sized(slot.address(), word_bytes), Kind::due); });
 }
 
-RootScan::RootScan(Roots& roots, const WorldStopped& stopped)
+RootScan::RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest)
     : roots_{roots},
       stopped_{stopped},
+      oldest_{oldest},
       heap_{roots.heap_.range()},
       lock_{roots.mutex_},
       precise_{roots.cells(), roots.finalizers_} {
@@ -148,6 +149,8 @@ void RootScan::find_in_ranges(CandidateSink sink) const {
   for (const Range range : roots_.ranges_) find_candidates(range, heap_, sink);
 }
 
+void RootScan::find_in_globals(CandidateSink sink) const { roots_.globals_.find(oldest_, sink); }
+
 void RootScan::find_pins(CandidateSink sink) const {
   for (const auto& [payload, count] : roots_.pin_counts_) sink({&payload, 1});
 }
@@ -155,6 +158,7 @@ void RootScan::find_pins(CandidateSink sink) const {
 void RootScan::find_all(CandidateSink sink) const {
   find_in_stacks(sink);
   find_in_ranges(sink);
+  find_in_globals(sink);
   find_pins(sink);
 }
 

@@ -12,6 +12,7 @@
 #include "heap/page_heap.hpp"
 #include "platform/stack.hpp"
 #include "runtime/finalizers.hpp"
+#include "runtime/globals.hpp"
 #include "runtime/root_cells.hpp"
 #include "runtime/workers.hpp"
 #include "runtime/world.hpp"
@@ -44,6 +45,7 @@ class Roots {
         scanning_workers_{scanning_workers} {}
 
   [[nodiscard]] RootCells& cells() { return *cells_; }
+  [[nodiscard]] Globals& globals() { return globals_; }
 
   // The removals return false if there was no such entry.
   void add_range(Range range);
@@ -67,6 +69,7 @@ class Roots {
   Workers& workers_;
   unsigned scanning_workers_;
   RootCells::Owner cells_ = RootCells::create();
+  Globals globals_{heap_};
   std::mutex mutex_;
   List<Range> ranges_;
   List<Callback> callbacks_;
@@ -107,11 +110,13 @@ class RootScan {
  public:
   using Search = void (RootScan::*)(CandidateSink) const;
 
-  RootScan(Roots& roots, const WorldStopped& stopped);
+  /// A search may leave out the objects that are older than `oldest`.
+  RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest = Generation::old);
 
   // Addresses whose objects must stay in place. Several threads may call the sink at once.
   void find_in_stacks(CandidateSink sink) const;
   void find_in_ranges(CandidateSink sink) const;
+  void find_in_globals(CandidateSink sink) const;
   void find_pins(CandidateSink sink) const;
   void find_all(CandidateSink sink) const;
   /// What one of those finds.
@@ -130,6 +135,7 @@ class RootScan {
  private:
   Roots& roots_;
   const WorldStopped& stopped_;
+  Generation oldest_;
   Range heap_;
   std::scoped_lock<std::mutex> lock_;
   PreciseRoots precise_;

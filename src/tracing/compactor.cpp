@@ -47,8 +47,8 @@ class Compactor::Planner {
       }
     }
     for (Page* page : chain) {
-      const bool stays_young =
-          page->kept_objects && page->space == Space::small && page->density() < densest_left_young;
+      const bool stays_young = page->kept_objects && page->space == Space::small &&
+                               page->density() < densest_left_young && !is_crowded(*page, held_);
       const Age age = stays_young ? 0 : old_age;
       heap_.set_age(*page, age);
       heap_.set_state(*page, PageState::of_age(age).with_role(sliding.role()));

@@ -84,6 +84,7 @@ void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) 
   });
   follow_words("pin", &RootScan::find_pins);
   follow_words("root range", &RootScan::find_in_ranges);
+  follow_words("global", &RootScan::find_in_globals);
   walk.finish();
   follow_words("stack", &RootScan::find_in_stacks);
   walk.finish();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <span>
 
 #include "heap/page_heap.hpp"
@@ -13,6 +15,17 @@ inline void remember_held(std::span<const Object> held, PageHeap& heap) {
   for (const Object object : held) {
     if (!heap.is_young(object)) heap.remembered().add_fixed_slots(object);
   }
+}
+
+/// Whether a page has so many of the held objects, which are in address order, that it should grow
+/// old however sparse it is. Few of its gaps could be areas, and while it is young, every
+/// collection must find those objects again.
+[[nodiscard]] inline bool is_crowded(const Page& page, std::span<const Object> held) {
+  constexpr std::ptrdiff_t crowd = small_page_bytes / (2 * KiB);
+  const auto first_from = [&](Address at) {
+    return std::ranges::lower_bound(held, Object::starting_at(at));
+  };
+  return first_from(page.range.end) - first_from(page.range.begin) >= crowd;
 }
 
 }  // namespace tenure::gc

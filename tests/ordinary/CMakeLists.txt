@@ -1,1 +1,2 @@
 tenure_test_suite(ordinary-tests)
+add_subdirectory(modules)

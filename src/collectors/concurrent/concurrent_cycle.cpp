@@ -32,6 +32,7 @@ void ConcurrentCycle::step(const Pace& pace, StopRequest should_stop) {
           covered_ = heap_.pages(Generation::old);
           parts_.marker.cover(covered_);
         }
+        parts_.roots.globals().catch_up();
         cover_new_pages();
       });
       return cycle_.pause("Pause Mark Start",
@@ -71,7 +72,7 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   stopped.flush_logs();
   stopped.retire_areas();
   {
-    RootScan roots{parts_.roots, stopped};
+    RootScan roots{parts_.roots, stopped, oldest()};
     candidates_ = roots.candidates();
     precise_roots_ = std::move(roots.precise());
   }
@@ -133,7 +134,7 @@ void ConcurrentCycle::process_weak_references(unsigned workers) {
   parts_.marker.empty_dead_ephemerons();
   parts_.race_delay.maybe();
   parts_.weak_gate.open();
-  parts_.marker.review_finalizers(is_major() ? Generation::old : Generation::young, workers);
+  parts_.marker.review_finalizers(oldest(), workers);
   cycle_.event().work = parts_.marker.work();
   // Nothing reads these tables any more.
   set_ = std::move(is_major() ? parts_.major_set : parts_.minor_set);
@@ -152,7 +153,8 @@ void ConcurrentCycle::sweep(const Pace& pace) {
       continue;
     }
     heap_.adopt_marks(*page, live_bytes);
-    if (is_worth_relocating(*page, kind_ == Kind::thorough)) {
+    const bool is_thorough = kind_ == Kind::thorough;
+    if (is_worth_relocating(*page, is_thorough) && (is_thorough || !is_crowded(*page, held_))) {
       sparse.push_back(
           {page, parts_.tenuring.age_of_copies(*page), heap_.starts().count(page->range)});
     } else {
@@ -163,6 +165,7 @@ void ConcurrentCycle::sweep(const Pace& pace) {
   select(std::move(sparse));
   cycle_.event().tenuring_threshold = parts_.tenuring.threshold();
   parts_.tenuring.learn(ages, pace.oldest_age);
+  if (set_) parts_.roots.globals().catch_up();
   stage_ = Stage::relocate_start;
 }
 
@@ -192,7 +195,9 @@ void ConcurrentCycle::select(List<RelocationSet::Source> sparse) {
 
 // A page becomes old before Relocate Start, so that every store after that pause is logged.
 void ConcurrentCycle::keep(Page& page) {
-  const Age age = page.is_young() ? parts_.tenuring.age_in_place(page) : old_age;
+  const Age age = !page.is_young()          ? old_age
+                  : is_crowded(page, held_) ? parts_.tenuring.age_of_copies(page)
+                                            : parts_.tenuring.age_in_place(page);
   if (page.is_young() && age == old_age) {
     promoted_.push_back(&page);
     cycle_.event().work.promoted_bytes += page.live_bytes;
@@ -204,7 +209,7 @@ void ConcurrentCycle::keep(Page& page) {
 void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   stopped.flush_logs();
   if (set_) {
-    RootScan roots{parts_.roots, stopped};
+    RootScan roots{parts_.roots, stopped, oldest()};
     roots.find_all([&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); });
     for (const StoredRef root : roots.reported()) {
       parts_.relocator.pin(*set_, std::array{root.object().start()});

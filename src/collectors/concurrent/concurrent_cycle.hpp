@@ -58,6 +58,9 @@ class ConcurrentCycle {
 
  private:
   [[nodiscard]] bool is_major() const { return kind_ != Kind::minor; }
+  [[nodiscard]] Generation oldest() const {
+    return is_major() ? Generation::old : Generation::young;
+  }
 
   void cover_new_pages();
   void start_marking(const WorldStopped& stopped);

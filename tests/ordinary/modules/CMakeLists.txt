@@ -1,0 +1,36 @@
+# Libraries and programs whose variables are roots.
+
+# For dlopen(), each linked or compiled in another way.
+foreach(kind plain initial_exec fixed_address large)
+  add_library(ordinary-${kind} MODULE library.c)
+  add_dependencies(ordinary-tests ordinary-${kind})
+  string(TOUPPER ${kind} name)
+  target_compile_definitions(ordinary-tests PRIVATE
+    TENURE_${name}_LIBRARY="$<TARGET_FILE:ordinary-${kind}>")
+endforeach()
+target_compile_options(ordinary-initial_exec PRIVATE -ftls-model=initial-exec)
+target_link_options(ordinary-fixed_address PRIVATE LINKER:-Ttext-segment=0x20000000)
+target_compile_definitions(ordinary-large PRIVATE GLOBALS=1048576 THREAD_LOCALS=131072)
+
+add_library(ordinary-linked SHARED library.c)
+add_executable(ordinary-globals-dynamic program.c)
+target_link_libraries(ordinary-globals-dynamic PRIVATE tenure ordinary-linked)
+set(linkages dynamic)
+
+if(NOT BUILD_SHARED_LIBS AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  # Debian has no static libfmt, so the program brings the code itself.
+  add_executable(ordinary-globals-static program.c library.c format.cpp)
+  target_include_directories(ordinary-globals-static PRIVATE ${PROJECT_SOURCE_DIR}/include
+    $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(ordinary-globals-static PRIVATE $<TARGET_FILE:tenure> -static -pthread)
+  add_dependencies(ordinary-globals-static tenure)
+  list(APPEND linkages static)
+endif()
+
+foreach(linkage IN LISTS linkages)
+  foreach(collector serial parallel regional concurrent)
+    add_test(NAME GlobalsInC.${linkage}/${collector}
+      COMMAND ordinary-globals-${linkage} "--collector=${collector} --heap=16m --poison")
+    set_tests_properties(GlobalsInC.${linkage}/${collector} PROPERTIES TIMEOUT 300)
+  endforeach()
+endforeach()
