@@ -127,11 +127,8 @@ tenure_status tenure_adjust_external_bytes(std::ptrdiff_t change) {
   return guarded([&] {
     // A destructor may give its memory back from inside blocking().
     Runtime* runtime = current_runtime();
-    Admission& admission =
-        (runtime != nullptr ? *runtime : running_mutator().runtime()).admission();
-    if (const std::optional<Rung> rung = admission.adjust_external_bytes(change)) {
-      blocking([&] { admission.reclaim_external(*rung); });
-    }
+    if (runtime == nullptr) runtime = &running_mutator().runtime();
+    runtime->admission().adjust_external_bytes(change);
   });
 }
 

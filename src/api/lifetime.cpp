@@ -102,6 +102,9 @@ tenure_status tenure_add_finalizer(void* object, tenure_finalizer finalizer, voi
   return guarded([&] {
     require(finalizer != nullptr, "a finalizer cannot be null");
     const Object holder = object_argument(object);
+    Runtime& runtime = running_mutator().runtime();
+    // First, since it may collect, and since nothing may fail once the finalizer is added.
+    runtime.admission().before_owner(finalizer);
     std::unique_ptr<InnerFinalizer> inner;
     if (const std::size_t distance = address_of(object) - holder.payload(); distance != 0) {
       inner = std::make_unique<InnerFinalizer>(InnerFinalizer{finalizer, context, distance});
@@ -109,17 +112,19 @@ tenure_status tenure_add_finalizer(void* object, tenure_finalizer finalizer, voi
       context = inner.get();
     }
     const StoredRef stored{tenure_detail_encode(holder.payload())};
-    running_mutator().runtime().finalizers().add({stored, finalizer, context});
+    runtime.finalizers().add({stored, finalizer, context});
     static_cast<void>(inner.release());
+    tenure_keep_alive(object);
   });
 }
 
 std::size_t tenure_run_finalizers(tenure_heap* heap) {
-  if (heap->finalizers().due_count() == 0) return 0;
-  return guarded([&] {
-    const Attached attached{*heap};
-    return heap->finalizer_runner().run_due();
-  });
+  const std::size_t ran_unasked = heap->finalizer_runner().leave_to_program();
+  if (heap->finalizers().due_count() == 0) return ran_unasked;
+  return ran_unasked + guarded([&] {
+           const Attached attached{*heap};
+           return heap->finalizer_runner().run_due();
+         });
 }
 
 tenure_status tenure_start_finalizer_thread(tenure_heap* heap) {

@@ -55,6 +55,7 @@ bool tenure_mutex_try_lock(tenure_mutex* mutex) {
 
 void tenure_mutex_lock(tenure_mutex* mutex) {
   if (tenure_mutex_try_lock(mutex)) return;
+  FinalizerThread::note_awaited_lock(&mutex->state);
   blocking([&] {
     while (__atomic_exchange_n(&mutex->state, contended, __ATOMIC_ACQUIRE) != unlocked) {
       sleep_on(&mutex->state, contended);

@@ -48,6 +48,12 @@ std::string read_small_file(const std::string& path) {
   return text;
 }
 
+bool read_part_of_file(const std::string& path, std::uint64_t offset, std::span<std::byte> part) {
+  const Descriptor file{path};
+  return file.number() >= 0 && pread(file.number(), part.data(), part.size(),
+                                     static_cast<off_t>(offset)) == std::ssize(part);
+}
+
 bool is_out_of_descriptors() {
   const Descriptor root{"/"};
   return root.number() < 0 && (errno == EMFILE || errno == ENFILE);

@@ -51,6 +51,7 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
                     type.name, length, runtime_.largest_heap_bytes())};
   }
   collect_if_forced();
+  runtime_.admission().before_allocation();
   runtime_.prefaulter().help();
   Shortage shortage{{space_for(*bytes, type.immovable), *bytes, type.alignment}};
   if (shortage.request.space == Space::large && runtime_.plan().follows_memory_limit) {

@@ -6,8 +6,14 @@ namespace tenure::gc {
 namespace {
 
 void append(Finalizers::Entries& to, Finalizers::Entries& from) {
-  if (to.size() < from.size()) to.swap(from);
+  if (to.empty()) return to.swap(from);
   for (; !from.empty(); from.pop_front()) to.push_back(from.front());
+}
+
+// Moves the fewer entries, and keeps no order.
+void merge(Finalizers::Entries& to, Finalizers::Entries& from) {
+  if (to.size() < from.size()) to.swap(from);
+  append(to, from);
 }
 
 // Moves the entries for which `matches` holds out of `entries`.
@@ -27,22 +33,43 @@ void Finalizers::add(const Entry& entry) {
   young_.push_back(entry);
 }
 
-std::optional<Finalizers::Entry> Finalizers::take_due() {
+std::optional<Finalizers::Entry> Finalizers::take_any() {
   if (due_count() == 0) return std::nullopt;
   const std::scoped_lock lock{mutex_};
-  if (due_.empty()) return std::nullopt;
-  const Entry entry = due_.front();
-  due_bytes_.store(due_bytes() - due_bytes() / due_.size(), std::memory_order_relaxed);
-  due_.pop_front();
-  due_count_.store(due_.size());
+  return take_first(due_.empty() ? postponed_ : due_);
+}
+
+std::optional<Finalizers::Entry> Finalizers::take_due(
+    FunctionRef<bool(tenure_finalizer)> postpones) {
+  const std::scoped_lock lock{mutex_};
+  for (; !due_.empty() && postpones(due_.front().finalizer); due_.pop_front()) {
+    postponed_.push_back(due_.front());
+  }
+  return take_first(due_);
+}
+
+std::optional<Finalizers::Entry> Finalizers::take_postponed() {
+  const std::scoped_lock lock{mutex_};
+  return take_first(postponed_);
+}
+
+std::optional<Finalizers::Entry> Finalizers::take_first(Entries& entries) {
+  std::optional<Entry> entry;
+  if (!entries.empty()) {
+    entry = entries.front();
+    entries.pop_front();
+    due_bytes_.store(due_bytes() - due_bytes() / due_count(), std::memory_order_relaxed);
+    due_count_.store(due_count() - 1);
+  }
+  postponed_count_.store(postponed_.size(), std::memory_order_relaxed);
   return entry;
 }
 
 Finalizers::Entries Finalizers::take(Generation oldest) {
   Entries taken;
   const std::scoped_lock lock{mutex_};
-  append(taken, young_);
-  if (oldest == Generation::old) append(taken, old_);
+  merge(taken, young_);
+  if (oldest == Generation::old) merge(taken, old_);
   return taken;
 }
 
@@ -61,15 +88,14 @@ void Finalizers::end_review(FunctionRef<void(Slot)> update) {
     return !heap_.is_young(slot.load().object());
   });
   const std::scoped_lock lock{mutex_};
-  append(young_, young);
-  append(old_, old);
+  merge(young_, young);
+  merge(old_, old);
 }
 
 void Finalizers::make_due(Entries entries, std::size_t bytes) {
   const std::scoped_lock lock{mutex_};
-  ever_due_.fetch_add(entries.size());
-  append(due_, entries);
-  due_count_.store(due_.size());
+  append(due_, entries);  // In order, so that a round reaches those that were due at its start.
+  due_count_.store(due_.size() + postponed_.size());
   due_bytes_.store(due_bytes() + bytes, std::memory_order_relaxed);
 }
 

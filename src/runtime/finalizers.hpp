@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <mutex>
 #include <optional>
 
@@ -40,7 +39,10 @@ class Finalizers {
 
   // For running mutators.
   void add(const Entry& entry);
-  [[nodiscard]] std::optional<Entry> take_due();
+  [[nodiscard]] std::optional<Entry> take_any();
+  /// The first that is due and not postponed. Those that it passes over are postponed for good.
+  [[nodiscard]] std::optional<Entry> take_due(FunctionRef<bool(tenure_finalizer)> postpones);
+  [[nodiscard]] std::optional<Entry> take_postponed();
   /// For when the heap goes away.
   void make_all_due() { make_due(take(Generation::old), 0); }
 
@@ -57,16 +59,18 @@ class Finalizers {
   void for_each_due(Visit visit) {
     const std::scoped_lock lock{mutex_};
     for (const Entry& entry : due_) visit(entry.slot());
+    for (const Entry& entry : postponed_) visit(entry.slot());
   }
 
   [[nodiscard]] std::size_t due_count() const { return due_count_.load(); }
-  /// How many have fallen due since the heap was created.
-  [[nodiscard]] std::uint64_t ever_due() const { return ever_due_.load(); }
+  [[nodiscard]] bool has_postponed() const { return postponed_count_.load() != 0; }
+  [[nodiscard]] bool are_all_postponed() const { return postponed_count_.load() >= due_count(); }
   /// An estimate of what only the queue keeps alive.
   [[nodiscard]] std::size_t due_bytes() const { return due_bytes_.load(std::memory_order_relaxed); }
 
  private:
   [[nodiscard]] Entries take(Generation oldest);
+  [[nodiscard]] std::optional<Entry> take_first(Entries& entries);
   void make_due(Entries entries, std::size_t bytes);
 
   const PageHeap& heap_;
@@ -76,7 +80,8 @@ class Finalizers {
   Entries young_;     // And all that are new.
   Entries old_;
   Entries due_;
-  std::atomic<std::uint64_t> ever_due_{0};
+  Entries postponed_;  // These count as due too.
+  std::atomic<std::size_t> postponed_count_{0};
   std::atomic<std::size_t> due_count_{0};
   std::atomic<std::size_t> due_bytes_{0};
 };

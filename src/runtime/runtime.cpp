@@ -38,7 +38,7 @@ Runtime::Runtime(const Plan& plan, Topology topology, double address_factor)
       workers_{std::max(plan.parallel_workers, plan.concurrent_workers), world_},
       journal_{world_, workers_, heap_, allowance_,
                [this](CollectionEvent& event) { announce(event); }},
-      finalizer_runner_{finalizers_,
+      finalizer_runner_{finalizers_, world_,
                         [this](FunctionRef<void()> body) {
                           const Attached attached{*this};
                           body();
@@ -62,7 +62,7 @@ void Runtime::set_collector(std::unique_ptr<Collector> collector) {
 void Runtime::shut_down() {
   blocking([&] {
     admission_.stop_threads();
-    finalizer_runner_.stop_thread();
+    finalizer_runner_.stop_threads();
   });
   attach(*this);
   // A finalizer may make more finalizable objects, or start a collection.

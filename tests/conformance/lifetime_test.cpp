@@ -200,7 +200,7 @@ TEST_P(Ephemerons, AShuffledChainTakesLinearWork) {
 
 TENURE_COLLECTOR_SUITE(Finalizers);
 
-TEST_P(Finalizers, RunOnceAfterDeathAndOnlyWhenAsked) {
+TEST_P(Finalizers, RunOnceAfterDeathAndOnlyWhenAskedOnceTheProgramAsks) {
   ExactHeap heap{options("--heap=16m --verify --poison")};
   int runs = 0;
   Root<Node> root;
@@ -255,7 +255,7 @@ TEST_P(Finalizers, RingsAndLongChainsAreFinalizedWithinTwoCollections) {
     ++runs[dead->value];
   };
   heap.visit([&] {
-    // A finalizer that ran inside an allocation or a pause would wait for this for ever.
+    // A finalizer that ran on this thread or inside a pause would wait for this for ever.
     const std::scoped_lock lock{mutex};
     Node* ring = make_list(ring_length + chain_length);
     for (Node* node = ring; node != nullptr; node = node->next) add_finalizer(node, finalize);
@@ -320,9 +320,8 @@ TEST_P(Finalizers, DestructorsRunAsFinalizers) {
   const auto shared = std::make_shared<int>();
   ExactHeap heap{options()};
   heap.visit([&] { make<std::shared_ptr<int>>(shared); });
-  heap.collect();
   EXPECT_EQ(shared.use_count(), 2);
-  heap.run_finalizers();
+  heap.collect();
   EXPECT_EQ(shared.use_count(), 1);
 }
 

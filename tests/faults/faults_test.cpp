@@ -102,7 +102,15 @@ TEST_P(Refused, Mappings) { EXPECT_GT(refuse_each(Resource::mapping), 10); }
 
 TEST_P(Refused, Commits) { EXPECT_GT(refuse_each(Resource::commit), 1); }
 
-TEST_P(Refused, Threads) { EXPECT_EQ(refuse_each(Resource::thread) > 0, collector() != "serial"); }
+TEST_P(Refused, Threads) { EXPECT_GT(refuse_each(Resource::thread), 0); }
+
+TEST_P(Refused, AThreadForDestructorsLeavesThemToTheProgramsOwn) {
+  const Refusal refusal{Resource::thread, 0, LONG_MAX};
+  long mortals = 0;
+  const Heap heap{options("--heap=4m")};
+  for (int count = 0; count < 500'000; ++count) make<Mortal>(mortals);
+  EXPECT_LT(mortals, 250'000);
+}
 
 }  // namespace
 }  // namespace tenure::test

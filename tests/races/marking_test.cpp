@@ -220,6 +220,7 @@ TEST_P(Marking, KeepsTheValueOfAnEphemeronWhoseKeyIsReadLate) {
 }
 
 TEST_P(Marking, KeepsWhatAFinalizerRevivesMeanwhile) {
+  heap_.run_finalizers();  // From here on, they wait to be asked for.
   Root node = heap_.make_old([] { return make<Node>(make<Node>(nullptr, 42)); });
   heap_.visit([&] {
     add_finalizer(node.get(), [&](Node* dead) { hide(dead->next); });

@@ -45,16 +45,19 @@ struct tenure_detail_collections {
 };
 TENURE_API struct tenure_detail_collections tenure_detail_count_collections(void);
 
-/** Has `finalizer` run once after `object` becomes unreachable. Finalizers run in no set order, and
-    only from tenure_run_finalizers(), the finalizer thread or tenure_heap_destroy(). Until then the
-    object and all that it reaches stay intact. A finalizer may allocate, and may revive them. */
+/** Has `finalizer` run once after `object` becomes unreachable. Until then the object and all
+    that it reaches stay intact. A finalizer may allocate, and may revive them. A safepoint.
+
+    Finalizers run in no set order, on a thread of the library's, while one of the program's waits
+    in an allocation, in a collection that it asked for, or in this call. */
 TENURE_API tenure_status tenure_add_finalizer(void* object, tenure_finalizer finalizer,
                                               void* context);
 
-/** Runs the finalizers that are due on this thread, and returns how many ran. */
+/** Runs the finalizers that are due on this thread, and returns how many ran, with those that ran
+    unasked since the last call. From the first call on, they run unasked only if they pile up. */
 TENURE_API size_t tenure_run_finalizers(tenure_heap* heap);
 
-/** Starts a thread that runs finalizers as they fall due. A second call does nothing. */
+/** From now on, a thread runs finalizers as they fall due, beside the program. */
 TENURE_API tenure_status tenure_start_finalizer_thread(tenure_heap* heap);
 
 #ifdef __cplusplus

@@ -49,9 +49,11 @@ class Heap {
   /// Collects the whole heap and gives its free memory back to the system.
   void trim() { detail::check(tenure_trim(heap_)); }
 
-  /// Runs the finalizers and destructors that are due on this thread, and returns how many ran.
+  /// Runs the finalizers and destructors that are due on this thread, and returns how many ran,
+  /// with those that ran unasked since the last call. From the first call on, they run unasked only
+  /// if they pile up.
   std::size_t run_finalizers() { return tenure_run_finalizers(heap_); }
-  /// Starts a thread that runs them as they fall due. A second call does nothing.
+  /// From now on, a thread runs them as they fall due, beside the program.
   void start_finalizer_thread() { detail::check(tenure_start_finalizer_thread(heap_)); }
 
   /// Starts a flight recording into `path`, ending any earlier one.

@@ -67,10 +67,9 @@ template <class Key>
   return reinterpret_cast<Ephemeron<Key>*>(detail::check(tenure_ephemeron_make(key, value.bits())));
 }
 
-/// Has `finalizer(object)` run once after the object becomes unreachable. Finalizers run in no set
-/// order, and only from `Heap::run_finalizers()`, the finalizer thread or the heap's destructor.
-/// One may allocate and may revive its object, but must not throw. It is kept outside the heap, so
-/// it must capture no plain pointer to a heap object.
+/// Has `finalizer(object)` run once after the object becomes unreachable. Finalizers run as
+/// destructors do, in no set order. One may allocate and may revive its object, but must not throw.
+/// It is kept outside the heap, so it must capture no plain pointer to a heap object. A safepoint.
 template <class T, std::invocable<T*> Finalizer>
 void add_finalizer(T* object, Finalizer finalizer) {
   auto owned = std::make_unique<Finalizer>(std::move(finalizer));

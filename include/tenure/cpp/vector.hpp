@@ -105,8 +105,8 @@ class Vector {
   }
   /// Drops elements from the end, or adds copies of `value`.
   void resize(std::size_t count, Loaded<T> value = {}) {
-    if (count <= size_) return truncate(count);
     reserve(count);
+    if (count <= size_) return truncate(count);
     if (!is_null(value)) fill(end(), count - size_, value);  // Invariant spare-is-zero.
     size_ = count;
   }
@@ -132,8 +132,8 @@ class Vector {
   T* insert(const T* position, Loaded<T> value) {
     const std::size_t index = index_of(position);
     push_back(value);
-    T* const gap = begin() + index;
-    copy(gap + 1, gap, size_ - 1 - index);
+    T* const gap = begin() + std::min(index, size_ - 1);  // A destructor may have shortened it.
+    copy(gap + 1, gap, size_ - 1 - index_of(gap));
     *gap = value;
     return gap;
   }
@@ -196,8 +196,11 @@ class Vector {
     size_ = count;
   }
 
+  // A destructor that runs during the allocation may add elements.
   [[gnu::noinline]] void reallocate(std::size_t new_capacity) {
+    const std::size_t old_size = size_;
     Array<T>* const storage = new_capacity == 0 ? nullptr : make_array<T>(new_capacity);
+    if (size_ > old_size) return reallocate(new_capacity + (size_ - old_size));
     if (storage != nullptr) copy(storage->data(), data(), size_);
     storage_ = storage;
   }

@@ -81,11 +81,14 @@ class HashIndex {
   }
 
   // Drops the erased entries, and leaves room for `count`. It alone allocates, and does so first,
-  // so a failure changes nothing.
+  // so a failure changes nothing, and a destructor that runs meanwhile finds the table whole.
   template <class... Columns>
   [[gnu::noinline]] void rebuild(std::size_t count, Columns&... columns) {
+    const std::size_t old_size = size_;
     Array<std::uint32_t>* const buckets = make_array<std::uint32_t>(buckets_for(count));
-    replace(buckets->size() / 2, columns..., hashes_);
+    if (!replace(buckets->size() / 2, old_size, hashes_, columns...)) {
+      return rebuild(count + (size_ - old_size), columns...);
+    }
     for (std::size_t entry = 0; entry < size_; ++entry) link(*buckets, entry);
     buckets_ = buckets;
   }
@@ -127,18 +130,24 @@ class HashIndex {
     return entry;
   }
 
-  // Copies every column on the way in, and swaps the copies into place on the way out.
+  // Allocates for every column on the way in, and copies them on the way out, so `hashes_` must
+  // come first. Does nothing, and says so, if the table has outgrown `old_size` in between.
   template <class Column, class... Others>
-  void replace(std::size_t capacity, Column& column, Others&... others) {
+  bool replace(std::size_t capacity, std::size_t old_size, Column& column, Others&... others) {
     Column copy;
     copy.reserve(capacity);
+    if constexpr (sizeof...(others) > 0) {
+      if (!replace(capacity, old_size, others...)) return false;
+    } else if (size_ > old_size) {
+      return false;
+    }
     for (std::size_t first = next(0); first != none;) {
       const std::size_t end = end_of_run(first);
       copy.append({column.data() + first, end - first});
       first = next(end);
     }
-    if constexpr (sizeof...(others) > 0) replace(capacity, others...);
     column.swap(copy);
+    return true;
   }
 
   template <class Column>

@@ -4,11 +4,15 @@
 #include <bit>
 #include <utility>
 
+#include "runtime/mutator.hpp"
+
 namespace tenure::gc {
 namespace {
 
 // A program that allocates less than this in a whole `uncommit_delay` is idle.
 constexpr std::size_t idle_bytes = MiB;
+
+using Occasion = FinalizerRunner::Occasion;
 
 constexpr auto never_met = [] { return false; };
 
@@ -30,8 +34,8 @@ class Admission::Delay {
     admission_.events_.on_stall({start_, end - start_, bytes_, page_kind});
   }
 
-  void wait_for_finalizers() {
-    if (admission_.finalizers_.wait_for_thread()) own_end_ = Clock::now();
+  void wait_for_finalizers(Occasion occasion) {
+    if (admission_.finalizers_.wait(occasion)) own_end_ = Clock::now();
   }
 
  private:
@@ -39,6 +43,7 @@ class Admission::Delay {
   std::size_t bytes_;
   Instant start_ = Clock::now();
   Instant own_end_;
+  FinalizerThread::Excuse excuse_;
 };
 
 Admission::Admission(const Plan& plan, const PageHeap& heap, const Spaces& spaces,
@@ -61,7 +66,9 @@ bool Admission::make_room(Shortage& shortage) {
 
   Delay delay{*this, request.bytes};
   // What waits for a finalizer cannot be freed. Not in line, for a finalizer may allocate.
-  if (finalizers_.is_behind_by(allowance_.capacity() / 8)) delay.wait_for_finalizers();
+  if (finalizers_.is_behind_by(allowance_.capacity() / 8)) {
+    delay.wait_for_finalizers(Occasion::backlog);
+  }
   {
     const std::scoped_lock in_line{line_};
     if (request.hit_allowance && take_step()) return true;
@@ -73,7 +80,7 @@ bool Admission::make_room(Shortage& shortage) {
     static_cast<void>(allowance_.take_step());
     if (may_retry) return true;
   }
-  delay.wait_for_finalizers();
+  delay.wait_for_finalizers(Occasion::exhaustion);
   return finalizers_.releases() != shortage.releases_at_last_try && shortage.ladder.restart();
 }
 
@@ -123,28 +130,55 @@ Rung Admission::reclaim(Rung rung, const Need& need) {
 
 void Admission::collect(Effort effort) {
   if (effort == Effort::full && has_been_idle_unwatched()) effort = Effort::trim;
-  std::optional<Allowance::Trimming> trimming;
-  if (effort == Effort::trim) trimming.emplace(allowance_);
-  collector_->collect(effort, cause::requested);
-  if (effort == Effort::full) allowance_.forget_peak();
+  {
+    const FinalizerThread::Excuse excuse;
+    std::optional<Allowance::Trimming> trimming;
+    if (effort == Effort::trim) trimming.emplace(allowance_);
+    collector_->collect(effort, cause::requested);
+    if (effort == Effort::full) allowance_.forget_peak();
+  }
+  if (finalizers_.has_due()) Delay{*this, 0}.wait_for_finalizers(Occasion::request);
 }
 
-std::optional<Rung> Admission::adjust_external_bytes(std::ptrdiff_t change) {
-  const std::scoped_lock lock{external_mutex_};
-  if (change > 0) return external_.grow(static_cast<std::size_t>(change), heap_.old_bytes());
-  external_.shrink(-static_cast<std::size_t>(change));
-  return std::nullopt;
+void Admission::before_owner(tenure_finalizer finalizer) {
+  external_.note_owner(finalizer);
+  look_after_owners(true);
 }
 
-void Admission::reclaim_external(Rung rung) {
+void Admission::look_after_owners(bool makes_one) {
+  if (finalizers_.wants_waiter()) {
+    blocking([&] { Delay{*this, 0}.wait_for_finalizers(Occasion::allocation); });
+  }
+  if (!external_.wants_sample() || is_in_finalizer()) return;
+  // Only the threads that add to the pressure queue behind one that is relieving it.
+  if (makes_one || sampling_.queue_length() == 0) blocking([&] { sample_external(); });
+}
+
+void Admission::sample_external() {
   Delay delay{*this, 0};
-  static_cast<void>(reclaim(rung, {cause::external_memory, never_met}));
-  delay.wait_for_finalizers();
+  {
+    const std::scoped_lock turn{sampling_};
+    const std::optional<Rung> rung = external_.sample();
+    if (!rung) return;
+    static_cast<void>(reclaim(*rung, {cause::external_memory, never_met}));
+  }
+  finish_external_collection(delay);
 }
 
-std::size_t Admission::external_bytes() const {
-  const std::scoped_lock lock{external_mutex_};
-  return external_.bytes();
+void Admission::adjust_external_bytes(std::ptrdiff_t change) {
+  const std::optional<Rung> rung = external_.report(change);
+  if (!rung) return;
+  blocking([&] {
+    Delay delay{*this, 0};
+    static_cast<void>(reclaim(*rung, {cause::external_memory, never_met}));
+    finish_external_collection(delay);
+  });
+}
+
+void Admission::finish_external_collection(Delay& delay) {
+  delay.wait_for_finalizers(Occasion::pressure);
+  const std::scoped_lock turn{sampling_};
+  external_.note_outcome(!finalizers_.has_due());
 }
 
 void Admission::note_collection() {
@@ -177,6 +211,7 @@ void Admission::trim_idle_heap() {
 
 void Admission::forget_threads() {
   line_.forget_others(false);
+  sampling_.forget_others(false);
   allowance_.forget_threads();
   idle_watcher_.forget_thread();
 }

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "runtime/admission/allowance.hpp"
-#include "runtime/admission/external_memory.hpp"
+#include "runtime/admission/external_resources.hpp"
 #include "runtime/admission/ladder.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/finalizer_runner.hpp"
@@ -27,10 +27,11 @@ struct Shortage {
 };
 
 /// Decides when the program must wait for memory, and for which collection. Threads that run short
-/// stand in one line, and the first climbs the ladder from young to old to thorough. Memory outside
-/// the heap, finalizers that fall behind and idleness lead to collections through here too.
+/// stand in one line, and the first climbs the ladder from young to old to thorough. What objects
+/// own outside the heap and idleness lead to collections through here too, and all waits for
+/// finalizers are made here.
 ///
-/// Its calls wait, so their callers are not running mutators.
+/// Its calls wait, so their callers are not running mutators, unless a call says otherwise.
 class Admission {
  public:
   Admission(const Plan& plan, const PageHeap& heap, const Spaces& spaces, Allowance& allowance,
@@ -45,17 +46,23 @@ class Admission {
   /// For the program: returns after a collection that began after the call.
   void collect(Effort effort);
 
-  /// Returns the rung that the caller must now pass to reclaim_external(), if any. It never waits.
-  [[nodiscard]] std::optional<Rung> adjust_external_bytes(std::ptrdiff_t change);
-  void reclaim_external(Rung rung);
-  [[nodiscard]] std::size_t external_bytes() const;
+  // Running mutators may call these. They stop running if they have to wait.
+
+  /// On the slow path of an allocation.
+  void before_allocation() {
+    if (external_.has_owners()) look_after_owners(false);
+  }
+  /// An object is about to get a finalizer.
+  void before_owner(tenure_finalizer finalizer);
+  void adjust_external_bytes(std::ptrdiff_t change);
+  [[nodiscard]] std::size_t external_bytes() const { return external_.reported_bytes(); }
 
   /// A collection has ended. It never waits.
   void note_collection();
 
   void stop_threads() { idle_watcher_.stop(); }
   /// Held across a fork.
-  [[nodiscard]] std::mutex& mutex() { return external_mutex_; }
+  [[nodiscard]] std::mutex& mutex() { return external_.mutex(); }
   /// In the child of a fork.
   void forget_threads();
 
@@ -66,6 +73,9 @@ class Admission {
   [[nodiscard]] bool climb(Shortage& shortage);
   [[nodiscard]] bool has_room_for(const Request& request) const;
   [[nodiscard]] Rung reclaim(Rung rung, const Need& need);
+  void look_after_owners(bool makes_one);
+  void sample_external();
+  void finish_external_collection(Delay& delay);
   [[nodiscard]] bool has_been_idle_unwatched() const;
   void trim_if_idle();
   void trim_idle_heap();
@@ -82,8 +92,8 @@ class Admission {
   std::atomic<Instant> stalled_until_{};  // When a wait for concurrent work last ended.
   std::atomic<Instant> last_collection_{Clock::now()};
 
-  mutable std::mutex external_mutex_;
-  ExternalMemory external_;
+  ExternalResources external_{plan_, heap_};
+  Turn sampling_;  // Held through the collection that a sample calls for, but not its finalizers.
 
   // The idle watcher's own.
   std::size_t taken_at_last_look_ = 0;

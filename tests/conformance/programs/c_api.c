@@ -199,6 +199,7 @@ static void nap(void* unused) {
 
 static void test_finalizers(void) {
   static atomic_long sum;
+  CHECK(tenure_run_finalizers(heap) == 0); /* From here on, they wait to be asked for. */
   CHECK_OK(tenure_add_finalizer(make_pair(1, NULL), add_number, &sum));
   collect_exactly();
   CHECK(sum == 0 && tenure_run_finalizers(heap) == 1 && sum == 1);
