@@ -9,7 +9,10 @@
 #include <tenure/cpp/lifetime.hpp>
 #include <tenure/cpp/make.hpp>
 #include <tenure/cpp/roots.hpp>
+#include <tenure/cpp/scanned.hpp>
+#include <tenure/cpp/scanned_allocator.hpp>
 #include <tenure/cpp/slots.hpp>
+#include <tenure/cpp/standard_library.hpp>
 #include <tenure/cpp/string.hpp>
 #include <tenure/cpp/threads.hpp>
 #include <tenure/cpp/vector.hpp>

@@ -43,6 +43,7 @@ Pauses::Pauses(const CollectorParts& parts, Collector& collector)
       workers_{parts.workers},
       allowance_{parts.allowance},
       checkpoints_{{heap_, roots_, collector}, plan_.checks.verify},
+      audit_{{heap_, roots_, collector}, spaces_, parts.finalizers},
       marker_{heap_, parts.workers, parts.finalizers, plan_.reserve_heap_bytes},
       evacuator_{plan_, heap_, parts.workers, parts.finalizers},
       compactor_{heap_, spaces_, parts.workers, parts.finalizers, marker_} {}
@@ -101,6 +102,7 @@ Pauses::Snapshot Pauses::begin_marking(RootScan& roots, std::span<const Object> 
   marker_.cover(snapshot.covered);
   marker_.begin({.is_concurrent = true});
   marker_.add_roots(held, roots.precise());
+  marker_.add_block_slots(roots.read_blocks(Coverage::marking));
 
   const List<Page*> young = heap_.pages(Generation::young);
   std::mutex mutex;
@@ -130,7 +132,7 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   const unsigned workers = young_workers(!job.old_pages.empty());
   const bool is_only_young = job.old_pages.empty() && !job.starts_marking;
   RootScan roots{roots_, stopped, is_only_young ? Generation::young : Generation::old};
-  const List<Object> held = roots.held();
+  const List<Object> held = audit_.held(roots, job.starts_marking ? Rung::old : Rung::young);
   age_crowded_pages(condemned, held, tenuring_);
   const Evacuator::Outcome outcome =
       evacuator_.evacuate(roots, held, {condemned, workers, job.candidates});
@@ -153,7 +155,8 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   const Duration cost = Clock::now() - start;
   allowance_.after_young({cost, outcome.work.promoted_bytes,
                           saturating_subtract(used_without_old_garbage, heap_.used_bytes())});
-  return {outcome.work, condemned.size(), cost, std::move(snapshot)};
+  const Duration fixed_cost = roots.time_in_blocks() + audit_.time_in_whole_walk();
+  return {outcome.work, condemned.size(), cost - fixed_cost, std::move(snapshot)};
 }
 
 void Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_thorough) {
@@ -164,7 +167,8 @@ void Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_tho
   evacuator_.drop_targets();
   {
     RootScan roots{roots_, stopped};
-    cycle.event().work = compactor_.collect(roots, full_workers(), is_thorough);
+    const List<Object> held = audit_.held(roots, is_thorough ? Rung::thorough : Rung::old);
+    cycle.event().work = compactor_.collect(roots, held, full_workers(), is_thorough);
   }
   cycle.event().tenuring_threshold = tenuring_.threshold();
   bytes_to_copy_ = stranded_bytes_ = 0;

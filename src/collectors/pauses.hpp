@@ -6,6 +6,7 @@
 #include "base/list.hpp"
 #include "collectors/policy/tenuring.hpp"
 #include "runtime/collector_parts.hpp"
+#include "tracing/audit.hpp"
 #include "tracing/compactor.hpp"
 #include "tracing/evacuator.hpp"
 #include "tracing/verifier.hpp"
@@ -33,7 +34,7 @@ class Pauses {
   struct YoungOutcome {
     WorkCounts work;
     std::size_t pages = 0;
-    Duration cost{};
+    Duration cost{};  ///< Less what no smaller nursery would save: scanned blocks and whole audits.
     Snapshot snapshot;
   };
 
@@ -75,6 +76,7 @@ class Pauses {
   Workers& workers_;
   Allowance& allowance_;
   Checkpoints checkpoints_;
+  Audit audit_;
   Tenuring tenuring_;
   Marker marker_;
   Evacuator evacuator_;

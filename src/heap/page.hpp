@@ -89,8 +89,9 @@ struct Page {
   /// page, the start bits are exactly the objects. A change is released, as look-ups may be under
   /// way.
   bool is_walkable;
-  bool kept_objects;  ///< Its last evacuation left objects behind.
-  bool is_surveyed;   ///< `vacant_bytes` covers all that it can.
+  bool kept_objects;    ///< Its last evacuation left objects behind.
+  bool is_surveyed;     ///< `vacant_bytes` covers all that it can.
+  bool has_containers;  ///< A standard container of slots was built in it. Any thread sets this.
 
   [[nodiscard]] bool is_young() const { return age != old_age; }
   [[nodiscard]] Generation generation() const {

@@ -31,6 +31,13 @@ void RememberedSet::forget(Range range) {
   }
 }
 
+void RememberedSet::forget_if(Range range, FunctionRef<bool(Address)> is_no_slot) {
+  if (!may_have_slots_in(range)) return;
+  current_->slots.for_each(range, [&](Address word) {
+    if (is_no_slot(word)) current_->slots.clear(Range::sized(word, word_bytes));
+  });
+}
+
 void RememberedSet::add_touched_blanks() {
   blanks_.look([&](Address granule) { previous_->dirty[granule] = 1; });
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/function_ref.hpp"
 #include "base/list.hpp"
 #include "heap/blank_slots.hpp"
 #include "heap/page.hpp"
@@ -42,6 +43,8 @@ class RememberedSet {
   [[nodiscard]] bool may_have_slots_in(Range range) const;
   /// Invariant logs-die-with-pages: memory leaves the set before it is used again.
   void forget(Range range);
+  /// Takes out the words in a range for which `is_no_slot` holds. The world must be stopped.
+  void forget_if(Range range, FunctionRef<bool(Address)> is_no_slot);
 
   /// Starts an empty set. The previous one must have been drained, and the world stopped.
   void flip() { std::swap(current_, previous_); }

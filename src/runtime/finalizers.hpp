@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <mutex>
@@ -60,6 +61,16 @@ class Finalizers {
     const std::scoped_lock lock{mutex_};
     for (const Entry& entry : due_) visit(entry.slot());
     for (const Entry& entry : postponed_) visit(entry.slot());
+  }
+
+  /// Visits the slots of the entries that are not yet due, until `visit` returns false. The world
+  /// must be stopped.
+  bool all_of_waiting(FunctionRef<bool(Slot)> visit) {
+    const std::scoped_lock lock{mutex_};
+    const auto all_of = [&](const Entries& entries) {
+      return std::ranges::all_of(entries, visit, &Entry::slot);
+    };
+    return all_of(young_) && all_of(under_review_) && all_of(old_);
   }
 
   [[nodiscard]] std::size_t due_count() const { return due_count_.load(); }

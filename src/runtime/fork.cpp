@@ -5,6 +5,7 @@
 #include "platform/write_watch.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/runtimes.hpp"
+#include "runtime/scanned_blocks.hpp"
 
 namespace tenure::gc {
 namespace {
@@ -25,6 +26,7 @@ void before_fork() {
   for (Runtime* runtime : runtimes::all()) runtime->collector().stay_idle();
   for (Runtime* runtime : runtimes::all()) runtime->stop_for_fork();
   for (Runtime* runtime : runtimes::all()) runtime->lock_for_fork();
+  ScannedBlocks::of_process().lock();
   TypeTable::mutex().lock();
   WriteWatch::mutex().lock();
   reserve::mutex().lock();
@@ -35,6 +37,7 @@ void after_fork(bool in_child) {
   reserve::mutex().unlock();
   WriteWatch::mutex().unlock();
   TypeTable::mutex().unlock();
+  ScannedBlocks::of_process().unlock();
   if (in_child) remember_only_this_thread();
   for (Runtime* runtime : runtimes::all()) {
     runtime->resume_after_fork(in_child);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "heap/doubtful_types.hpp"
 #include "heap/type.hpp"
 #include "platform/known_threads.hpp"
 
@@ -26,7 +27,7 @@ void for_each_part_outside(std::span<const Range> holes, ForeignMemory memory,
 void for_each_global(const Variables& variables, ForeignVisitor visit) {
   const std::array own{
       Range::sized(address_of(&TypeTable::at(0)), TypeTable::capacity * sizeof(Type)),
-      reserve::fixed_memory()};
+      DoubtfulTypes::memory(), reserve::fixed_memory()};
   for (const ForeignMemory data : variables.data) for_each_part_outside(own, data, visit);
 }
 
@@ -59,6 +60,7 @@ void Globals::find(Generation oldest, GlobalSearch::Sink sink) {
   }
   segments_.swap(still_there);
   bytes_read_ = search.bytes_read();
+  if (oldest == Generation::old) bytes_in_widest_search_ = bytes_read_;
 }
 
 void Globals::catch_up() {

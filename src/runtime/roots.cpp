@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/block_scan.hpp"
+#include "runtime/candidates.hpp"
 #include "runtime/mutator.hpp"
 
 namespace tenure::gc {
@@ -27,12 +29,7 @@ void find_candidates(Range memory, Range heap, CandidateSink sink) {
   std::size_t count = 0;
   for (Address at = round_up(memory.begin, word_bytes); at + word_bytes <= memory.end;
        at += word_bytes) {
-    const Address word = peek(at);
-    // A compiler may keep only the end of an object, or only the word that it will store.
-    if (heap.contains(word - 1)) found[count++] = word - 1;
-    if (heap.contains(word)) found[count++] = word;
-    const Address in_stored = (word >> colour::width) - 1;  // A slot too may point at the end.
-    if (heap.contains(in_stored)) found[count++] = in_stored;
+    for_each_candidate(peek(at), heap, [&](Address address) { found[count++] = address; });
     if (count + 3 > found.size()) sink({found.data(), std::exchange(count, 0)});
   }
   if (count != 0) sink({found.data(), count});
@@ -50,6 +47,11 @@ List<Object> objects_at(List<Address> candidates, PageHeap& heap) {
     }
   }
   return objects;
+}
+
+Roots::~Roots() {
+  const std::scoped_lock lock{ScannedBlocks::of_process()};
+  empty_block_slots(ScannedBlocks::of_process(), heap_.range());
 }
 
 void Roots::add_range(Range range) {
@@ -88,6 +90,7 @@ void Roots::remove_fiber(const CallStack& stack) {
 void Roots::pin(Object object) {
   const std::scoped_lock lock{mutex_};
   ++pin_counts_[object.payload()];
+  has_ever_pinned_ = true;
 }
 
 bool Roots::unpin(Object object) {
@@ -135,8 +138,10 @@ void RootScan::update_reported() const {
   }
 }
 
-void RootScan::find_in_stacks(CandidateSink sink) const {
-  const auto search = [&](Range memory) { find_candidates(memory, heap_, sink); };
+void RootScan::find_in_stacks(CandidateSink sink) const { search_stacks(heap_, sink); }
+
+void RootScan::search_stacks(Range wanted, CandidateSink sink) const {
+  const auto search = [&](Range memory) { find_candidates(memory, wanted, sink); };
   const std::span<Mutator* const> mutators = stopped_.mutators();
   const auto workers = static_cast<unsigned>(
       std::min<std::size_t>(1 + mutators.size() / stacks_per_worker, roots_.scanning_workers_));
@@ -160,6 +165,33 @@ void RootScan::find_all(CandidateSink sink) const {
   find_in_ranges(sink);
   find_in_globals(sink);
   find_pins(sink);
+}
+
+std::size_t RootScan::bytes_if_widened() const {
+  return roots_.globals_.bytes_in_widest_search() + ScannedBlocks::of_process().bytes();
+}
+
+// With none, it takes no lock. A block that appears during the pause is made by a thread that has
+// no pointers into this heap.
+const ScannedBlocks* RootScan::locked_blocks() {
+  if (ScannedBlocks::of_process().bytes() == 0) return nullptr;
+  if (!blocks_lock_) blocks_lock_.lock();
+  return blocks_lock_.mutex();
+}
+
+BlockSlots RootScan::read_blocks(Coverage coverage, FunctionRef<void(Slot, StoredRef)> heal) {
+  const ScannedBlocks* blocks = locked_blocks();
+  if (blocks == nullptr) return {};
+  const Instant start = Clock::now();
+  const auto search = [&](Range wanted, CandidateSink sink) { search_stacks(wanted, sink); };
+  const std::uintptr_t stale = stopped_.barrier_state().colours.load_bad();
+  BlockSlots slots = scan_blocks(*blocks, {roots_.heap_, coverage, search, heal, stale});
+  if (coverage != Coverage::all) time_in_blocks_ += Clock::now() - start;
+  return slots;
+}
+
+void RootScan::find_in_blocks(CandidateSink sink) {
+  if (const ScannedBlocks* blocks = locked_blocks()) find_block_candidates(*blocks, heap_, sink);
 }
 
 List<Address> RootScan::candidates(Search search) const {

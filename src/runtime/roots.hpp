@@ -11,9 +11,12 @@
 #include "base/list.hpp"
 #include "heap/page_heap.hpp"
 #include "platform/stack.hpp"
+#include "runtime/block_slots.hpp"
+#include "runtime/candidates.hpp"
 #include "runtime/finalizers.hpp"
 #include "runtime/globals.hpp"
 #include "runtime/root_cells.hpp"
+#include "runtime/scanned_blocks.hpp"
 #include "runtime/workers.hpp"
 #include "runtime/world.hpp"
 
@@ -24,9 +27,6 @@ struct tenure_root_visitor {
 };
 
 namespace tenure::gc {
-
-/// Receives candidates, some at a time: addresses that a conservative root may stand for.
-using CandidateSink = FunctionRef<void(std::span<const Address>)>;
 
 /// Reports the addresses in `heap` that the words in `memory` may stand for.
 void find_candidates(Range memory, Range heap, CandidateSink sink);
@@ -43,6 +43,8 @@ class Roots {
         finalizers_{finalizers},
         workers_{workers},
         scanning_workers_{scanning_workers} {}
+  /// Containers may outlive the heap, so their slots become null.
+  ~Roots();
 
   [[nodiscard]] RootCells& cells() { return *cells_; }
   [[nodiscard]] Globals& globals() { return globals_; }
@@ -56,6 +58,11 @@ class Roots {
   void remove_fiber(const CallStack& stack);
   void pin(Object object);
   bool unpin(Object object);
+  /// While a RootScan lives.
+  [[nodiscard]] bool is_pinned(Object object) const {
+    return pin_counts_.contains(object.payload());
+  }
+  [[nodiscard]] bool has_ever_pinned() const { return has_ever_pinned_; }
 
   /// Held across a fork.
   [[nodiscard]] std::mutex& mutex() { return mutex_; }
@@ -79,6 +86,7 @@ class Roots {
   std::unordered_map<Address, std::size_t, std::hash<Address>, std::equal_to<>,
                      reserve::Allocator<std::pair<const Address, std::size_t>>>
       pin_counts_;
+  bool has_ever_pinned_ = false;
   std::size_t expected_candidates_ = 0;
 };
 
@@ -113,6 +121,11 @@ class RootScan {
   /// A search may leave out the objects that are older than `oldest`.
   RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest = Generation::old);
 
+  /// From now on, searches leave out nothing.
+  void widen() { oldest_ = Generation::old; }
+  /// About how much memory such a search and a read_blocks() would read, beside the stacks.
+  [[nodiscard]] std::size_t bytes_if_widened() const;
+
   // Addresses whose objects must stay in place. Several threads may call the sink at once.
   void find_in_stacks(CandidateSink sink) const;
   void find_in_ranges(CandidateSink sink) const;
@@ -132,7 +145,20 @@ class RootScan {
   /// Writes those slots back to where they were reported from.
   void update_reported() const;
 
+  /// What the scanned blocks point at on the covered pages, which must be walkable. `heal` is given
+  /// each of their stale slots first. From then on, no block is made or freed while this scan
+  /// lives.
+  [[nodiscard]] BlockSlots read_blocks(
+      Coverage coverage, FunctionRef<void(Slot, StoredRef)> heal = [](Slot, StoredRef) {});
+  /// The addresses whose objects the scanned blocks keep in place.
+  void find_in_blocks(CandidateSink sink);
+  /// Spent in read_blocks() for a trace. It does not depend on the size of the nursery.
+  [[nodiscard]] Duration time_in_blocks() const { return time_in_blocks_; }
+
  private:
+  void search_stacks(Range wanted, CandidateSink sink) const;
+  [[nodiscard]] const ScannedBlocks* locked_blocks();
+
   Roots& roots_;
   const WorldStopped& stopped_;
   Generation oldest_;
@@ -140,6 +166,8 @@ class RootScan {
   std::scoped_lock<std::mutex> lock_;
   PreciseRoots precise_;
   List<tenure_value*> reported_from_;
+  std::unique_lock<ScannedBlocks> blocks_lock_{ScannedBlocks::of_process(), std::defer_lock};
+  Duration time_in_blocks_{};
 };
 
 }  // namespace tenure::gc

@@ -132,12 +132,14 @@ Compactor::Compactor(PageHeap& heap, Spaces& spaces, Workers& workers, Finalizer
       marker_{marker},
       blocks_{heap.tables(), Elsewhere::nothing} {}
 
-WorkCounts Compactor::collect(RootScan& roots, unsigned workers, bool is_thorough) {
-  const List<Object> held = roots.held();
+WorkCounts Compactor::collect(RootScan& roots, std::span<const Object> held, unsigned workers,
+                              bool is_thorough) {
   const List<Page*> pages = heap_.all_pages();
   marker_.cover(pages);
   heap_.remembered().blanks().look([](Address) {});  // Invariant blank-is-watched.
   mark(roots, held, workers);
+  const BlockSlots block_slots = marker_.take_block_slots();
+  const List<Object> pinned = block_slots.pinned_with(held);
 
   // Adjusting rebuilds the remembered set.
   heap_.remembered().flip();
@@ -163,7 +165,7 @@ WorkCounts Compactor::collect(RootScan& roots, unsigned workers, bool is_thoroug
 
   const List<Chain> chains = cut_into_chains(sparse, is_thorough || workers == 1 ? 1 : 2 * workers);
   workers_.for_each_index(workers, chains.size(), [&](std::size_t index) {
-    Planner{*this, held}.plan(chains[index]);
+    Planner{*this, pinned}.plan(chains[index]);
   });
   std::atomic<std::size_t> copied_bytes{0};
   workers_.for_each_index(workers, chains.size() + staying.size(), [&](std::size_t index) {
@@ -174,6 +176,8 @@ WorkCounts Compactor::collect(RootScan& roots, unsigned workers, bool is_thoroug
   const auto adjust = [&](Slot slot) { adjust_root(slot); };
   roots.precise().for_each_run([&](Range slots, auto) { for_each_slot(slots, adjust); });
   roots.update_reported();
+  for_each_slot(block_slots.all(), adjust);
+  block_slots.write_back();
   finalizers_.end_review(adjust);
 
   for (Page* page : sparse) settle_slid(*page);
@@ -188,6 +192,7 @@ WorkCounts Compactor::collect(RootScan& roots, unsigned workers, bool is_thoroug
 void Compactor::mark(RootScan& roots, std::span<const Object> held, unsigned workers) {
   marker_.begin({});
   marker_.add_roots(held, roots.precise());
+  marker_.add_block_slots(roots.read_blocks(Coverage::marking));
   marker_.trace(workers);
   marker_.empty_dead_ephemerons();
   marker_.review_finalizers(Generation::old, workers);

@@ -19,7 +19,8 @@ class Compactor {
 
   /// `is_thorough` moves nearly full pages too, and leaves one partly filled page of each kind. The
   /// logs must have been flushed, and all allocation and copying stopped.
-  WorkCounts collect(RootScan& roots, unsigned workers, bool is_thorough);
+  WorkCounts collect(RootScan& roots, std::span<const Object> held, unsigned workers,
+                     bool is_thorough);
 
  private:
   /// The objects that start within one word of the mark bitmap. They move as one, so an object's

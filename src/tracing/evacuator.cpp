@@ -106,6 +106,8 @@ class Evacuator::Hand {
     const std::size_t bytes = object.size(header);
     sheet_.add(object, bytes);
     unmoved_bytes_ += bytes;
+    if (evacuator_.block_slots_.has_owners()) [[unlikely]]
+      follow_containers_of(object);
     scan(object, header, !heap_.is_young(object), object.start());
   }
 
@@ -172,6 +174,10 @@ class Evacuator::Hand {
 
   [[gnu::noinline]] void release_ephemerons_of(Object key) {
     evacuator_.ephemerons_.release(key, [&](EphemeronObject ephemeron) { keep(ephemeron); });
+  }
+
+  [[gnu::noinline]] void follow_containers_of(Object owner) {
+    queue_.push_slots(evacuator_.block_slots_.claim(owner));
   }
 
   void keep(EphemeronObject ephemeron) {
@@ -278,12 +284,15 @@ Evacuator::Outcome Evacuator::evacuate(RootScan& roots, std::span<const Object> 
   tally_.expect(job.workers);
 
   for (const Condemned& condemned : job.pages) condemn(condemned);
+  block_slots_ = roots.read_blocks(Coverage::condemned);
+  keep_crowded_pages_in_place();
   add_roots(roots, held);
   trace();
   // Before any finalizer's object is revived. The keys that live on still need their new addresses.
   Hand<Sharing::exclusive>{*this, 0}.empty_dead_ephemerons();
   trace();
   review_finalizers(is_mixed ? Generation::old : Generation::young);
+  finish_block_slots();
   roots.update_reported();
 
   for (CopyTargets& targets : targets_) targets.settle();
@@ -302,9 +311,25 @@ void Evacuator::condemn(const Condemned& condemned) {
   page.kept_objects = false;
 }
 
+// What stays behind on a page does not age. That suits the few and brief pins of stacks, but those
+// of a container would be traced by every young pause.
+void Evacuator::keep_crowded_pages_in_place() {
+  for (Condemned& condemned : job_.pages) {
+    if (condemned.page->is_young() && is_crowded(*condemned.page, block_slots_.pinned())) {
+      condemned.role = Role::staying;
+      condemn(condemned);
+    }
+  }
+}
+
 void Evacuator::add_roots(RootScan& roots, std::span<const Object> held) {
   Hand<Sharing::exclusive> hand{*this, 0};
   for (const Object object : held) hand.hold(object);
+  for (const Object object : block_slots_.pinned()) {
+    if (heap_.state_of(object).role() == Role::copying && !object.header().stays())
+      hand.hold(object);
+  }
+  hand.queue().push_slots(block_slots_.roots());
   heap_.remembered().flip();
   for (const Address granule : heap_.previously_remembered()) {
     // The live slots of a condemned page are found by tracing, at their new addresses.
@@ -330,6 +355,16 @@ void Evacuator::trace() {
       });
     }
   }
+}
+
+void Evacuator::finish_block_slots() {
+  block_slots_.claim_rest([&](Range slots) {
+    Hand<Sharing::exclusive>{*this, 0}.queue().push_slots(slots);
+  });
+  is_reviving_ = true;
+  trace();
+  is_reviving_ = false;
+  std::exchange(block_slots_, {}).write_back();
 }
 
 bool Evacuator::was_reached(Object object) const {

@@ -57,7 +57,9 @@ class Evacuator {
 
   void condemn(const Condemned& condemned);
   void add_roots(RootScan& roots, std::span<const Object> held);
+  void keep_crowded_pages_in_place();
   void trace();
+  void finish_block_slots();
   void review_finalizers(Generation oldest);
   [[nodiscard]] std::size_t revive(const Finalizers::Entries& dead);
   [[nodiscard]] bool was_reached(Object object) const;
@@ -73,6 +75,7 @@ class Evacuator {
   std::deque<CopyTargets> targets_;  // One for each worker.
   Job job_;
   PendingEphemerons ephemerons_;
+  BlockSlots block_slots_;
   bool is_reviving_ = false;
 
   std::mutex mutex_;  // Guards the outcome, as workers finish.

@@ -69,7 +69,7 @@ class Healer {
     if (is_old && (skips_barrier || (object && heap_->is_young(object)))) {
       heap_->remembered().add(slot);
     }
-    const bool is_from_this_cycle = skips_barrier && stored != StoredRef{};
+    const bool is_from_this_cycle = skips_barrier && stored.has_any(colour::store_pair);
     if (const StoredRef desired = healed(object); !is_from_this_cycle && desired != stored) {
       delay_->maybe();
       slot.replace(stored, desired);

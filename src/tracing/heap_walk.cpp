@@ -10,16 +10,26 @@ namespace {
 
 class Walk {
  public:
-  Walk(SideTables& tables, HeapVisitor visitor)
-      : visitor_{visitor}, seen_{tables, Elsewhere::nothing} {}
+  Walk(SideTables& tables, HeapVisitor visitor, BlockSlots block_slots)
+      : visitor_{visitor},
+        block_slots_{std::move(block_slots)},
+        seen_{tables, Elsewhere::nothing} {}
 
   void follow(const Edge& edge) { reach(visitor_.read(edge), edge); }
+
+  /// Those that have no owner, if `owner` is null.
+  void follow_blocks_of(Object owner) {
+    block_slots_.for_each_of(owner, [&](StoredRef stored, std::size_t offset, bool is_guess) {
+      follow({stored, owner, offset, owner ? nullptr : "scanned memory", is_guess, true});
+    });
+  }
 
   void finish() {
     for (; !queue_.empty(); queue_.pop_front()) {
       const Object object = queue_.front();
       const auto [first, last] = waiting_.equal_range(object.payload());
       std::for_each(first, last, [&](const auto& entry) { follow(entry.second); });
+      follow_blocks_of(object);
       if (object.type().is_ephemeron) {
         scan_ephemeron(object);
       } else {
@@ -47,6 +57,7 @@ class Walk {
   }
 
   HeapVisitor visitor_;
+  BlockSlots block_slots_;
   HeapBitmap seen_;
   Deque<Object> queue_;
   // Values, by the keys that they wait for.
@@ -69,7 +80,7 @@ Object locate(HeapView view, const Edge& edge) {
 
 void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) {
   RootScan roots{view.roots, stopped};
-  Walk walk{view.heap.tables(), visitor};
+  Walk walk{view.heap.tables(), visitor, roots.read_blocks(Coverage::all)};
   const auto follow_words = [&](const char* kind, RootScan::Search search) {
     for (const Object object : roots.held(search)) {
       const StoredRef stored{object, stopped.barrier_state().colours.store_good()};
@@ -85,6 +96,7 @@ void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) 
   follow_words("pin", &RootScan::find_pins);
   follow_words("root range", &RootScan::find_in_ranges);
   follow_words("global", &RootScan::find_in_globals);
+  walk.follow_blocks_of({});
   walk.finish();
   follow_words("stack", &RootScan::find_in_stacks);
   walk.finish();

@@ -24,6 +24,7 @@ struct Edge {
   std::size_t offset = 0;           ///< Of the slot in the holder.
   const char* root_kind = nullptr;  ///< As in tenure_path_step.
   bool is_conservative = false;     ///< It may be a stale word.
+  bool is_in_block = false;         ///< If it has a holder, `offset` is that of its container.
 
   [[nodiscard]] Slot slot() const { return Slot{holder.payload() + offset}; }
 };

@@ -77,6 +77,8 @@ class Marker::Hand : Feed {
     ++work_.traced_objects;
     if (marker_.ephemerons_.any_waits()) [[unlikely]]
       release_values_of(object);
+    if (marker_.block_slots_.has_owners()) [[unlikely]]
+      follow_containers_of(object);
     if (!header.has_slots()) return;
     marked_.bytes_with_slots += bytes;
     const Type& type = header.type();
@@ -112,6 +114,10 @@ class Marker::Hand : Feed {
 
   [[gnu::noinline]] void release_values_of(Object key) {
     marker_.ephemerons_.release(key, [&](EphemeronObject ephemeron) { follow_value(ephemeron); });
+  }
+
+  [[gnu::noinline]] void follow_containers_of(Object owner) {
+    queue_.push_slots(marker_.block_slots_.claim(owner));
   }
 
   void follow_value(EphemeronObject ephemeron) {
@@ -160,6 +166,11 @@ void Marker::add_roots(std::span<const Object> held, PreciseRoots& precise) {
       if (const Object target = target_of(slot)) feed.shade(target);
     });
   });
+}
+
+void Marker::add_block_slots(BlockSlots slots) {
+  block_slots_ = std::move(slots);
+  Feed{*this}.queue_.push_slots(block_slots_.roots());
 }
 
 LiveData Marker::add_uncovered(const Page& page) {
@@ -216,7 +227,15 @@ void Marker::review_finalizers(Generation oldest, unsigned workers) {
   finalizers_.review(oldest,
                      {[&](Slot slot) { return heap_.is_unmarked(target_of(slot)); },
                       [&](const Finalizers::Entries& dead) { return revive(dead, workers); }});
+  trace_unclaimed_blocks(workers);
   pool_.shrink();
+}
+
+void Marker::trace_unclaimed_blocks(unsigned workers) {
+  block_slots_.claim_rest([&](Range slots) { Feed{*this}.queue_.push_slots(slots); });
+  is_reviving_ = true;
+  trace(workers);
+  if (mode_.is_concurrent) block_slots_ = {};
 }
 
 std::size_t Marker::revive(const Finalizers::Entries& dead, unsigned workers) {

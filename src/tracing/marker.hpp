@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "runtime/admission/heap_budget.hpp"
 #include "runtime/roots.hpp"
@@ -51,6 +52,10 @@ class Marker {
   void cover(std::span<Page* const> pages);
   void begin(const Mode& mode);
   void add_roots(std::span<const Object> held, PreciseRoots& precise);
+  /// What the scanned blocks held in the pause that began the marking. One in a pause leaves them
+  /// for take_block_slots().
+  void add_block_slots(BlockSlots slots);
+  [[nodiscard]] BlockSlots take_block_slots() { return std::exchange(block_slots_, {}); }
   /// In a pause: takes the objects of a page that it does not cover as roots, and measures them.
   [[nodiscard]] LiveData add_uncovered(const Page& page);
 
@@ -79,6 +84,7 @@ class Marker {
   void with_hand(unsigned workers, unsigned worker, Body body);
   [[nodiscard]] Object target_of(Slot slot) const;
   [[nodiscard]] std::size_t revive(const Finalizers::Entries& dead, unsigned workers);
+  void trace_unclaimed_blocks(unsigned workers);
 
   PageHeap& heap_;
   Workers& workers_;
@@ -88,6 +94,7 @@ class Marker {
   Mode mode_;
   bool is_reviving_ = false;
   PendingEphemerons ephemerons_;
+  BlockSlots block_slots_;
   std::size_t due_bytes_ = 0;  // What the queue of finalizers kept alive when the roots were read.
   LiveData live_;
 

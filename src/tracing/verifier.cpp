@@ -47,7 +47,8 @@ class Verifier {
                     "does not point into a live object; if that was held outside "
                     "the heap and the stacks, a Root is missing");
     }
-    if (edge.holder && !heap_.is_young(edge.holder) && !heap_.remembered().contains(edge.slot()) &&
+    if (edge.holder && !edge.is_in_block && !heap_.is_young(edge.holder) &&
+        !heap_.remembered().contains(edge.slot()) &&
         (!edge.stored.has_any(store_bad_) || (target && heap_.is_young(target)))) {
       return report(edge, "was written without the barrier, as by memcpy (armed-or-remembered)");
     }

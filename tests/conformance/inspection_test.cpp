@@ -11,6 +11,8 @@ namespace tenure::test {
 
 // Outside the unnamed namespace, which compilers spell differently in a type's name.
 struct HalfListed {
+  HalfListed() = default;  // An aggregate's slots are found without a list.
+
   Ref<Node> listed;
   Ref<Node> forgotten;
   static constexpr auto references = fields(&HalfListed::listed);

@@ -71,8 +71,8 @@ TENURE_API tenure_status tenure_census(tenure_heap* heap,
 typedef struct tenure_path_step {
   const char* type_name;
   /** For the first step, what holds it: "root", "root callback", "pin", "finalizer queue",
-      "root range", "global" (also for a static or a thread-local variable) or "stack". Null for
-      the others. */
+      "root range", "global" (also for a static or a thread-local variable), "scanned memory" or
+      "stack". Null for the others. */
   const char* root_kind;
   size_t slot_offset; /**< Where the previous object points at this one; 0 for the first. */
 } tenure_path_step;

@@ -43,6 +43,15 @@ typedef void (*tenure_finalizer)(void* object, void* context);
 /** The most alignment that a type can have. */
 enum { TENURE_MAX_ALIGNMENT = 64 };
 
+/** What a type holds beside the slots that it lists. Unless that is plain, collections search its
+    objects for forgotten slots and plain pointers, and hold in place what those point at. */
+typedef enum tenure_data {
+  TENURE_DATA_UNKNOWN,
+  TENURE_DATA_PLAIN,        /**< Nothing that refers to the heap, whatever it may look like. */
+  TENURE_DATA_POINTERS,     /**< A word that points into the heap is a pointer, and no leftover. */
+  TENURE_DATA_HEAP_POINTERS /**< The same, and such words are to be expected. */
+} tenure_data;
+
 /** The layout of a kind of object. Members left zero mean "none". */
 typedef struct tenure_type_spec {
   const char* name;           /**< Shown by the verifier, the census and recordings. */
@@ -60,6 +69,7 @@ typedef struct tenure_type_spec {
   /** Slots will point into its objects. The collector finds that out for itself, unless the word
       before the first such place is a copy of a header. This rules out even that. */
   bool inner_pointers;
+  tenure_data data;
 } tenure_type_spec;
 
 /** A defined type. It serves every heap, and lasts as long as the process. */

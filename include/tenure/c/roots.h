@@ -37,6 +37,17 @@ TENURE_API tenure_status tenure_add_root_range(tenure_heap* heap, const void* st
 /** Undoes the tenure_add_root_range() with this `start`. */
 TENURE_API tenure_status tenure_remove_root_range(tenure_heap* heap, const void* start);
 
+/** As calloc(), but the memory is scanned as a stack is: whatever it points at, or into, in any
+    heap, stays alive and in place. Any thread may call this, also while there is no heap. Gives
+    null if there is no memory. */
+TENURE_API void* tenure_scanned_alloc(size_t bytes);
+
+/** As realloc(), for such memory. */
+TENURE_API void* tenure_scanned_realloc(void* memory, size_t bytes);
+
+/** As free(), for such memory. */
+TENURE_API void tenure_scanned_free(void* memory);
+
 /** What a root callback reports to. */
 typedef struct tenure_root_visitor tenure_root_visitor;
 

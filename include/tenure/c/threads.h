@@ -18,8 +18,9 @@ TENURE_API tenure_status tenure_attach(tenure_heap* heap);
 /** Undoes one tenure_attach(). */
 TENURE_API tenure_status tenure_detach(tenure_heap* heap);
 
-/** Runs `call`, which may wait but touches no slot and allocates nothing. A collection then needs no
-    signal to stop the thread. Objects that the caller's frames point at stay alive and in place. */
+/** Runs `call`, which may wait but touches no slot and allocates nothing. A collection then needs
+   no signal to stop the thread. Objects that the caller's frames point at stay alive and in place.
+ */
 TENURE_API void tenure_blocking(void (*call)(void* context), void* context);
 
 /** A safepoint, which spares a signal to a long loop that neither allocates nor loads pointers to

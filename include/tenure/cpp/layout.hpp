@@ -14,6 +14,7 @@
 #include <tenure/cpp/errors.hpp>
 #include <tenure/cpp/slots.hpp>
 #include <tenure/detail/bases.hpp>
+#include <tenure/detail/members.hpp>
 
 namespace tenure {
 
@@ -48,6 +49,13 @@ template <class T>
 inline constexpr bool is_std_array = false;
 template <class T, std::size_t N>
 inline constexpr bool is_std_array<std::array<T, N>> = true;
+
+// A standard container of slots is traced whether it is listed or not.
+template <class T>
+inline constexpr bool is_scanned_container = requires {
+  typename T::allocator_type::IsScanned;
+}
+|| requires { typename T::container_type::allocator_type::IsScanned; };
 
 template <class T>
 void add_slots(std::vector<std::size_t>& offsets, std::size_t base);
@@ -86,7 +94,7 @@ void add_slots(std::vector<std::size_t>& offsets, std::size_t base) {
     for (std::size_t at = 0; at + sizeof(Element) <= sizeof(T); at += sizeof(Element)) {
       add_slots<Element>(offsets, base + at);
     }
-  } else {
+  } else if constexpr (HasReferences<T> || !is_scanned_container<T>) {
     static_assert(HasReferences<T>,
                   "`references` may list only Ref, Slot, structs that have `references`, and "
                   "arrays of these; a plain pointer in a heap object is not traced");
@@ -111,7 +119,9 @@ template <class T, class Element>
   std::vector<std::size_t> offsets;
   if constexpr (HasReferences<T> || AnySlot<T>) add_slots<T>(offsets, 0);
   const std::string name = name_of<T>();
+  if constexpr (std::is_class_v<T>) static_cast<void>(&announcement_of_heap_type<T>);
   tenure_type_spec spec{};
+  if constexpr (std::is_void_v<Element>) spec.data = survey_members<T>(offsets);
   spec.name = name.c_str();
   spec.size = std::max(sizeof(T), alignment);  // Where any elements begin.
   spec.alignment = alignment;
@@ -121,6 +131,7 @@ template <class T, class Element>
   spec.immovable = Immovable<T>;
   spec.uncopyable = std::is_void_v<Element> && !std::is_copy_constructible_v<T>;
   if constexpr (!std::is_void_v<Element>) {
+    spec.data = survey_elements<Element>();
     spec.element_size = sizeof(Element);
     spec.elements_are_slots = AnySlot<Element>;
   }

@@ -13,13 +13,18 @@ namespace tenure {
 template <class T>
 class Root;
 
+namespace detail {
+// A null with no colour. Unlike 0, it shows where a constructor has made a slot.
+inline constexpr std::uintptr_t unset_slot = 0xa500;
+}  // namespace detail
+
 /// A slot in a heap object that holds null, or a pointer to or into an object: to a base, a member,
 /// an element or its end. Threads may race on one. Reading it may stop at a safepoint. It may also
 /// be a local variable, though a `T*` is cheaper.
 template <class T>
 class Ref {
  public:
-  Ref() noexcept { tenure_detail_initialize(&slot_.word, 0); }
+  Ref() noexcept { tenure_detail_initialize(&slot_.word, detail::unset_slot); }
   Ref(std::nullptr_t) noexcept : Ref{} {}
   [[gnu::always_inline]] Ref(T* object) noexcept {
     tenure_detail_initialize(&slot_.word, tenure_detail_encode(tenure_from_object(object)));
@@ -116,7 +121,7 @@ class Value {
 /// A slot in a heap object that holds a `Value`. Otherwise as `Ref`.
 class Slot {
  public:
-  Slot() noexcept : Slot{Value{}} {}
+  Slot() noexcept { tenure_detail_initialize(&slot_.word, detail::unset_slot); }
   [[gnu::always_inline]] Slot(Value value) noexcept {
     tenure_detail_initialize(&slot_.word, tenure_detail_encode_value(value.bits()));
   }

@@ -50,22 +50,29 @@ struct CallSpec {
 
 using namespace tenure::containers;
 
-struct tenure_vector : tenure::Vector<Slot> {};
+struct tenure_vector : tenure::Vector<Slot> {
+  static constexpr bool plain_data = true;
+};
 
 struct tenure_string : tenure::String {
+  static constexpr bool plain_data = true;
   using String::String;
 };
 
 struct tenure_map : tenure::HashMap<Slot, Slot, CallHash, CallEqual> {
+  static constexpr bool plain_data = true;
   using HashMap::HashMap;
 };
 
 struct tenure_intern_table : tenure::InternTable<void, CallSpec, CallSpec> {
+  static constexpr bool plain_data = true;
   explicit tenure_intern_table(const tenure_intern_spec& meaning) : spec{meaning} {}
   tenure_intern_spec spec;
 };
 
-struct tenure_weak_map : tenure::WeakMap<const void> {};
+struct tenure_weak_map : tenure::WeakMap<const void> {
+  static constexpr bool plain_data = true;
+};
 
 namespace {
 

@@ -71,11 +71,10 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   parts_.checkpoints.pass(stopped, "before marking");
   stopped.flush_logs();
   stopped.retire_areas();
-  {
-    RootScan roots{parts_.roots, stopped, oldest()};
-    candidates_ = roots.candidates();
-    precise_roots_ = std::move(roots.precise());
-  }
+  RootScan roots{parts_.roots, stopped, oldest()};
+  const Rung rung = is_major() ? Rung::old : Rung::young;
+  candidates_ = parts_.audit.candidates(roots, kind_ == Kind::thorough ? Rung::thorough : rung);
+  precise_roots_ = std::move(roots.precise());
   cover_new_pages();
   open_old_pages_ = parts_.spaces.close_all();
   parts_.roots.cells().reclaim();
@@ -86,6 +85,11 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   barriers.is_marking = true;
   parts_.healer.set_colours(barriers.colours);
   parts_.marker.begin({true, parts_.healer});
+  // Invariant one-flip-behind: the marker sees only copies of these slots.
+  const auto heal = [&](Slot slot, StoredRef stale) {
+    static_cast<void>(parts_.healer.heal(slot, stale));
+  };
+  parts_.marker.add_block_slots(roots.read_blocks(Coverage::marking, heal));
   stage_ = Stage::mark;
 }
 
@@ -210,7 +214,14 @@ void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   stopped.flush_logs();
   if (set_) {
     RootScan roots{parts_.roots, stopped, oldest()};
-    roots.find_all([&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); });
+    const auto pin = [&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); };
+    if (Audit::is_needed()) {
+      stopped.retire_areas();
+      pin(parts_.audit.candidates(roots, Rung::young));
+    } else {
+      roots.find_all(pin);
+    }
+    roots.find_in_blocks(pin);
     for (const StoredRef root : roots.reported()) {
       parts_.relocator.pin(*set_, std::array{root.object().start()});
     }

@@ -7,6 +7,7 @@
 #include "base/list.hpp"
 #include "collectors/policy/tenuring.hpp"
 #include "runtime/collector_parts.hpp"
+#include "tracing/audit.hpp"
 #include "tracing/healer.hpp"
 #include "tracing/marker.hpp"
 #include "tracing/relocator.hpp"
@@ -19,11 +20,13 @@ struct ConcurrentParts : CollectorParts {
   ConcurrentParts(const CollectorParts& parts, Collector& collector)
       : CollectorParts{parts},
         checkpoints{{heap, roots, collector}, plan.checks.verify},
+        audit{{heap, roots, collector}, spaces, finalizers},
         marker{heap, workers, finalizers, plan.reserve_heap_bytes},
         relocator{plan, heap, workers, race_delay},
         healer{heap, relocator, race_delay} {}
 
   Checkpoints checkpoints;
+  Audit audit;
   Marker marker;
   Relocator relocator;
   Healer healer;  ///< The barriers'.

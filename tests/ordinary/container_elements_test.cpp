@@ -1,0 +1,128 @@
+// Which elements make a standard container use scanned memory. Every container in a program is
+// asked, so all those without slots must compile as before, and keep their layout.
+#include <any>
+#include <array>
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "support/heaps.hpp"
+
+namespace tenure::test::elements {
+
+template <class... Ts>
+constexpr bool are_scanned = (detail::is_scanned_container<std::vector<Ts>> && ...);
+template <class... Ts>
+constexpr bool are_plain = ((sizeof(std::vector<Ts>) == sizeof(std::vector<int>)) && ...);
+
+struct Undefined;
+
+// Its constructor accepts anything, and compiles for little.
+struct Greedy {
+  template <class T>
+  constexpr Greedy(T sized) : size{sized.size()} {}
+  std::size_t size;
+};
+
+template <class... Members>
+struct Record;
+template <class Only>
+struct Record<Only> {
+  Only only;
+};
+template <class First, class Last>
+struct Record<First, Last> {
+  First first;
+  Last last;
+};
+
+struct Edge {
+  Ref<Undefined> to;
+};
+struct Derived : Edge {
+  int weight;
+};
+struct AfterMuch {
+  char name[100];
+  std::any any;
+  std::function<void()> call;
+  std::unique_ptr<int> owned;
+  std::mutex mutex;
+  Slot slot;
+};
+struct Graph {
+  struct Arc {
+    int weight = 1;
+    Ref<Node> to;
+  };
+  std::vector<Arc> arcs;
+};
+
+static_assert(are_scanned<Edge, Derived, AfterMuch, Graph, Graph::Arc>);
+static_assert(are_scanned<Record<Edge[2]>, Record<const Slot>, Record<std::optional<Edge>>,
+                          Record<std::variant<long, Slot>>, Record<std::map<int, Edge>>,
+                          Record<Slot, Greedy>, Record<Record<std::string>&, Slot>>);
+
+struct Pimpl {
+  std::unique_ptr<Undefined> state;
+  std::vector<Undefined> parts;
+  std::map<int, Undefined> named;
+};
+struct Referring {
+  const Undefined& undefined;
+  const Referring& parent;
+  std::optional<std::reference_wrapper<Referring>> sibling;
+  Edge& edge;
+  std::string name;
+};
+
+static_assert(are_plain<std::string, Node*, Root<Node>, std::unique_ptr<Node>, Pimpl, Referring>);
+static_assert(are_plain<Record<Greedy, std::string>, Record<std::optional<Greedy>, std::string>,
+                        Record<std::variant<int, std::vector<std::unique_ptr<int>>>>>);
+
+template <class T>
+struct Table {
+  struct Entry {
+    T value;
+  };
+  std::vector<Entry> entries;
+};
+
+struct Document {
+  std::variant<int, std::vector<Document>, std::map<std::string, Document>> value;
+  std::vector<Record<Document>> boxed;
+  std::list<Document> listed;
+  Table<Document> table;
+};
+
+struct alignas(256) AlignedTree {
+  std::vector<AlignedTree> children;
+};
+
+static_assert(are_plain<Document, AlignedTree>);
+
+// Code that has never seen Tenure's headers may free such a container.
+TEST(ContainerElements, ThoseWithoutSlotsLieInMemoryFromNew) {
+  Document document;
+  document.value = std::map<std::string, Document>{{"key", {}}};
+  document.boxed.resize(2);
+  document.listed.resize(2);
+  document.table.entries.resize(2);
+  EXPECT_EQ(Document{document}.table.entries.size(), 2U);
+  ::operator delete (std::allocator<Document>{}.allocate(3));
+
+  const std::vector<AlignedTree> trees(3);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(trees.data()) % alignof(AlignedTree), 0U);
+}
+
+}  // namespace tenure::test::elements

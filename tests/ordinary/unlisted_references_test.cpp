@@ -1,0 +1,671 @@
+// Forgotten slots, plain pointers between heap objects, and objects that point into themselves.
+#include <any>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "heap/doubtful_types.hpp"
+#include "support/collectors.hpp"
+#include "support/heaps.hpp"
+#include "tracing/audit_budget.hpp"
+
+// Named, since compilers spell an unnamed namespace differently in a type's name.
+namespace tenure::test::unlisted {
+
+// Each holder is given a number by `set()`, by way of a reference that its type does not list.
+
+Node* node_of(long value) { return make<Node>(nullptr, value); }
+
+struct Derived : Node {
+  Ref<Node> label;
+  void set(long number) { label = node_of(number); }
+  [[nodiscard]] long get() const { return label->value; }
+};
+
+struct Assorted {
+  char initial;
+  struct {
+    std::array<Ref<Node>, 2> pair;
+  } nested;
+  Slot slot;
+  Vector<long> numbers;
+  String text;
+  HashMap<long, long> map;
+  std::pair<long, Ref<Node>> entry;
+  std::string name;
+
+  void set(long number) {
+    entry.second = nested.pair[1] = node_of(number);
+    slot = Value{node_of(number)};
+    numbers.push_back(number);
+    text = std::to_string(number);
+    map[1] = number;
+  }
+  [[nodiscard]] long get() const {
+    const long number = entry.second->value;
+    const bool all_agree = nested.pair[1]->value == number && numbers[0] == number &&
+                           slot.get().as<Node>()->value == number && map.at(1) == number &&
+                           text == std::to_string(number);
+    return all_agree ? number : -1;
+  }
+};
+
+class PrivateSlot {
+ public:
+  void set(long number) { node_ = node_of(number); }
+  [[nodiscard]] long get() const { return node_->value; }
+
+ private:
+  Ref<Node> node_;
+};
+
+class PrivateVector {
+ public:
+  void set(long number) { nodes_.push_back(node_of(number)); }
+  [[nodiscard]] long get() const { return nodes_[0]->value; }
+
+ private:
+  Vector<Ref<Node>> nodes_;
+};
+
+class SlotToAMember {
+ public:
+  void set(long number) { value_ = &node_of(number)->value; }
+  [[nodiscard]] long get() const { return *value_; }
+
+ private:
+  Ref<long> value_;
+};
+
+struct OptionalSlot {
+  std::optional<Ref<Node>> node;
+  void set(long number) { node.emplace(node_of(number)); }
+  [[nodiscard]] long get() const { return node ? (*node)->value : -1; }
+};
+
+struct Pointer {
+  long before;
+  Node* node;
+  void set(long number) { node = make<Node>(node_of(number)); }
+  [[nodiscard]] long get() const { return node->next->value; }
+};
+
+struct Untyped {
+  void* node;
+  void set(long number) { node = node_of(number); }
+  [[nodiscard]] long get() const { return static_cast<Node*>(node)->value; }
+};
+
+class PrivatePointer {
+ public:
+  void set(long number) { link_ = make<void*>(node_of(number)); }
+  [[nodiscard]] long get() const { return static_cast<Node*>(*link_)->value; }
+
+ private:
+  void** link_ = nullptr;
+};
+
+struct Views {
+  std::string_view text;
+  const long* end;
+  void set(long number) {
+    text = make<String>("#" + std::to_string(number))->view().substr(1);
+    end = make<std::array<long, 1>>(std::array{number})->data() + 1;
+  }
+  [[nodiscard]] long get() const { return text == std::to_string(end[-1]) ? end[-1] : -1; }
+};
+
+struct PointerArrays {
+  Ref<Array<Node*>> nodes;
+  Ref<Array<Pointer>> structs;
+  static constexpr auto references = fields(&PointerArrays::nodes, &PointerArrays::structs);
+
+  void set(long number) {
+    (*(nodes = make_array<Node*>(40)))[39] = node_of(number);
+    (*(structs = make_array<Pointer>(2)))[1].set(number);
+  }
+  [[nodiscard]] long get() const {
+    return (*nodes)[39]->value == (*structs)[1].get() ? (*nodes)[39]->value : -1;
+  }
+};
+
+struct SelfPointer {
+  long storage = 0;
+  long* data = nullptr;
+  void set(long number) { *(data = &storage) = number; }
+  [[nodiscard]] long get() const { return data == &storage ? *data : -1; }
+};
+
+struct CFields {
+  tenure_slot listed;
+  tenure_slot forgotten;
+  Node* plain;
+};
+
+CFields* make_c_fields(tenure_data data = TENURE_DATA_UNKNOWN) {
+  const auto define = [](tenure_data kind) {
+    const std::size_t listed = offsetof(CFields, listed);
+    tenure_type_spec spec{};
+    spec.name = "fields";
+    spec.size = sizeof(CFields);
+    spec.slot_offsets = &listed;
+    spec.slot_count = 1;
+    spec.data = kind;
+    return tenure_define_type(&spec);
+  };
+  static const std::array types{define(TENURE_DATA_UNKNOWN), define(TENURE_DATA_PLAIN)};
+  return static_cast<CFields*>(tenure_make(types.at(data)));
+}
+
+struct InC {
+  Ref<CFields> object;
+  static constexpr auto references = fields(&InC::object);
+
+  void set(long number) {
+    object = make_c_fields();
+    tenure_store(&object->forgotten, node_of(number));
+    object->plain = node_of(number);
+  }
+  [[nodiscard]] long get() const {
+    const long number = static_cast<Node*>(tenure_load(&object->forgotten))->value;
+    return object->plain->value == number ? number : -1;
+  }
+};
+
+class UnlistedReferences : public EveryCollector {
+ protected:
+  // What is learnt of a type lasts as long as the process, so some tests need a new one.
+  UnlistedReferences() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+
+  static void collect_and_overwrite(ExactHeap& heap) {
+    for (int round = 0; round < 2; ++round) {
+      heap.collect_young();
+      heap.visit([] { make_list(2 * mib / node_bytes); });
+      heap.collect();
+    }
+  }
+
+  template <class Holder>
+  [[nodiscard]] static Root<Array<Ref<Holder>>> make_holders(ExactHeap& heap, std::size_t count) {
+    return heap.visit([&] {
+      const Root all{make_array<Ref<Holder>>(count)};
+      for (Ref<Holder>& holder : *all) holder = make<Holder>(), make_garbage(kib);
+      return all;
+    });
+  }
+
+  // Only one old holder is set at first, and then all of a new batch.
+  template <class Holder>
+  static void expect_to_work() {
+    constexpr long count = 1000;
+    ExactHeap heap{options("--heap=32m")};
+    const Root old = make_holders<Holder>(heap, count);
+    collect_and_overwrite(heap);
+    heap.visit([&] { (*old)[count - 1]->set(42); });
+    collect_and_overwrite(heap);
+    heap.visit([&] { EXPECT_EQ((*old)[count - 1]->get(), 42); });
+
+    const Root young = make_holders<Holder>(heap, count);
+    heap.visit([&] {
+      for (long index = 0; index < count; ++index) (*young)[index]->set(index), make_garbage(kib);
+    });
+    collect_and_overwrite(heap);
+    heap.visit([&] {
+      for (long index = 0; index < count; ++index) ASSERT_EQ((*young)[index]->get(), index);
+    });
+  }
+
+  // More than an audit can afford to walk.
+  [[nodiscard]] static Root<Node> make_ballast(ExactHeap& heap) {
+    return heap.visit([] { return Root{make_list(2 * gc::AuditBudget::most_steps)}; });
+  }
+
+  // At the far end of a list, where no short walk comes.
+  static void bury(Node* list, void* object) {
+    while (list->next) list = list->next;
+    list->next = static_cast<Node*>(object);
+  }
+  template <class T>
+  [[nodiscard]] static T* dig_up(Node* list) {
+    while (list->value != 0) list = list->next;
+    return reinterpret_cast<T*>(list->next.get());
+  }
+
+  // Gives it 7 when it is old, and returns what it has some collections later.
+  template <class Holder>
+  [[nodiscard]] static int set_late_in_a_large_heap() {
+    ExactHeap heap{options("--heap=32m")};
+    const Root ballast = make_ballast(heap);
+    heap.visit([&] { bury(ballast, make<Holder>()); });
+    collect_and_overwrite(heap);
+    heap.visit([&] { dig_up<Holder>(ballast)->set(7); });
+    collect_and_overwrite(heap);
+    return heap.visit([&] { return static_cast<int>(dig_up<Holder>(ballast)->get()); });
+  }
+};
+TENURE_INSTANTIATE_FOR_COLLECTORS(UnlistedReferences);
+
+TEST_P(UnlistedReferences, ASlotThatADerivedClassAdds) { expect_to_work<Derived>(); }
+TEST_P(UnlistedReferences, SlotsAndContainersWithNoList) { expect_to_work<Assorted>(); }
+TEST_P(UnlistedReferences, APrivateSlot) { expect_to_work<PrivateSlot>(); }
+TEST_P(UnlistedReferences, APrivateVector) { expect_to_work<PrivateVector>(); }
+TEST_P(UnlistedReferences, ASlotThatPointsInsideAnObject) { expect_to_work<SlotToAMember>(); }
+TEST_P(UnlistedReferences, AnOptionalSlot) { expect_to_work<OptionalSlot>(); }
+TEST_P(UnlistedReferences, APlainPointer) { expect_to_work<Pointer>(); }
+TEST_P(UnlistedReferences, AChainOfPrivatePointers) { expect_to_work<PrivatePointer>(); }
+TEST_P(UnlistedReferences, PointersIntoAndPastAnObject) { expect_to_work<Views>(); }
+TEST_P(UnlistedReferences, ArraysOfPointers) { expect_to_work<PointerArrays>(); }
+TEST_P(UnlistedReferences, APointerIntoItself) { expect_to_work<SelfPointer>(); }
+TEST_P(UnlistedReferences, ASlotAndAPointerInACType) { expect_to_work<InC>(); }
+
+TEST_P(UnlistedReferences, TheFirstObjectOfATypeIsSeenInALargeHeap) {
+  const auto run = [] {
+    ExactHeap heap{options("--heap=32m")};
+    const Root ballast = make_ballast(heap);
+    heap.visit([&] {
+      bury(ballast, make<Untyped>());
+      dig_up<Untyped>(ballast)->set(7);
+    });
+    for (int round = 0; round < 3; ++round) collect_and_overwrite(heap);
+    return heap.visit([&] { return static_cast<int>(dig_up<Untyped>(ballast)->get()); });
+  };
+  EXPECT_EXIT(std::_Exit(run()), testing::ExitedWithCode(7), "");
+}
+
+TEST_P(UnlistedReferences, OneThatIsFoundLeadsToAllTheOthers) {
+  ExactHeap heap{options("--heap=32m")};
+  const Root ballast = make_ballast(heap);
+  const Root near = heap.visit([&] {
+    bury(ballast, make<Untyped>());
+    return Root{make<Untyped>()};
+  });
+  collect_and_overwrite(heap);
+  heap.visit([&] { near->set(1), dig_up<Untyped>(ballast)->set(2); });
+  collect_and_overwrite(heap);
+  heap.visit([&] { EXPECT_EQ(dig_up<Untyped>(ballast)->get(), 2); });
+}
+
+TEST_P(UnlistedReferences, ASlotThatIsSetLateInALargeHeap) {
+  EXPECT_EXIT(std::_Exit(set_late_in_a_large_heap<PrivateSlot>()), testing::ExitedWithCode(7), "");
+}
+
+TEST_P(UnlistedReferences, APointerToAHeapTypeThatIsSetLateInALargeHeap) {
+  EXPECT_EXIT(std::_Exit(set_late_in_a_large_heap<Pointer>()), testing::ExitedWithCode(7), "");
+}
+
+Untyped* global_holder = nullptr;
+
+TEST_P(UnlistedReferences, AnOldHolderThatOnlyAGlobalReaches) {
+  ExactHeap heap{options("--heap=32m")};
+  heap.visit([] { global_holder = make<Untyped>(); });
+  for (int round = 0; round < 8; ++round) heap.collect(), heap.collect_young();
+  heap.visit([] { global_holder->set(7); });
+  collect_and_overwrite(heap);
+  heap.visit([] { EXPECT_EQ(std::exchange(global_holder, nullptr)->get(), 7); });
+}
+
+TEST_P(UnlistedReferences, ASlotInAVariantMayBecomeANumber) {
+  struct Either {
+    std::variant<long, Slot> content;
+  };
+  ExactHeap heap{options()};
+  const Root holder = heap.visit([] { return Root{make<Either>(Value::immediate(1))}; });
+  for (int round = 0; round < 20; ++round) {
+    heap.visit([&] { holder->content.emplace<Slot>(node_of(1)); });
+    heap.collect();
+    heap.visit([&] {
+      std::get<Slot>(holder->content) = Value::immediate(1);
+      std::get<Slot>(holder->content) = Value{node_of(2)};  // The barrier logs this.
+      holder->content = 42L;
+    });
+    heap.collect_young();
+    heap.visit([&] { ASSERT_EQ(std::get<long>(holder->content), 42); });
+  }
+}
+
+TEST_P(UnlistedReferences, ThreadsThatNeverPollRelinkPlainPointers) {
+  class Link {
+   public:
+    Link(Link* next, long value) : next_{next}, value_{value} {}
+    void reverse_rest() {
+      Link* reversed = nullptr;
+      while (Link* link = next_) next_ = std::exchange(link->next_, reversed), reversed = link;
+      next_ = reversed;
+    }
+    [[nodiscard]] long sum() const { return value_ + (next_ != nullptr ? next_->sum() : 0); }
+    void replace_second() { next_ = make<Link>(next_->next_, next_->value_); }
+
+   private:
+    Link* next_;
+    long value_;
+  };
+  Heap heap{options("--heap=16m")};
+  std::atomic<bool> is_done{false};
+  run_on_threads(heap, 3, [&](std::size_t index) {
+    if (index == 0) return make_garbage(200 * mib), is_done.store(true);
+    Link* head = nullptr;
+    for (long value = 1; value <= 100; ++value) head = make<Link>(head, value);
+    while (!is_done) {
+      head->replace_second();
+      for (int turn = 0; turn < 1001; ++turn) head->reverse_rest();
+      ASSERT_EQ(head->sum(), 5050);
+    }
+  });
+}
+
+TEST_P(UnlistedReferences, CyclesOfPlainPointersDie) {
+  struct Ring {
+    Ring* other;
+  };
+  ExactHeap heap{options()};
+  Root<Ring> ring;
+  const Root weak = heap.visit([&] {
+    ring = make<Ring>();
+    ring->other = make<Ring>(ring.get());
+    return Root{make_weak(ring->other)};
+  });
+  collect_and_overwrite(heap);
+  heap.visit([&] {
+    EXPECT_EQ(weak->get(), ring->other);
+    ring = nullptr;
+  });
+  heap.collect();
+  heap.visit([&] { EXPECT_EQ(weak->get(), nullptr); });
+}
+
+struct Mourner {
+  Node* node;
+  Mourner* other;
+  long* sum;
+  ~Mourner() { *sum += node->value; }
+};
+
+TEST_P(UnlistedReferences, ADestructorCanFollowAPlainPointer) {
+  long sum = 0;
+  ExactHeap heap{options("--heap=32m")};
+  heap.visit([&] {
+    auto* first = make<Mourner>(make_lone_node(1), nullptr, &sum);
+    first->other = make<Mourner>(make_lone_node(2), first, &sum);
+  });
+  collect_and_overwrite(heap);
+  heap.visit([&] { heap.run_finalizers(); });
+  EXPECT_EQ(sum, 3);
+}
+
+struct Family;
+
+struct Child {
+  Family* family;
+  long* sum;
+  ~Child();
+};
+
+struct Family {
+  Ref<Child> child;
+  long value;
+  static constexpr auto references = fields(&Family::child);
+};
+
+Child::~Child() { *sum += family->value; }
+
+TEST_P(UnlistedReferences, APointerToItsOwnerDoesNotKeepAnObjectFromItsDestructor) {
+  long sum = 0;
+  ExactHeap heap{options("--heap=32m")};
+  heap.visit([&] {
+    auto* family = make<Family>(nullptr, 7);
+    family->child = make<Child>(family, &sum);
+  });
+  const Root weak = heap.visit([&] {
+    auto* family = make<Family>(nullptr, 30);
+    family->child = make<Child>(family, &sum);
+    return Root{make_weak(family)};
+  });
+  collect_and_overwrite(heap);
+  heap.visit([&] {
+    heap.run_finalizers();
+    EXPECT_EQ(weak->get(), nullptr);
+  });
+  EXPECT_EQ(sum, 37);
+}
+
+TEST_P(UnlistedReferences, AWeakReferenceLeadsToAWholeObjectOrToNone) {
+  Heap heap{options("--heap=16m")};
+  std::atomic<bool> is_done{false};
+  run_on_threads(heap, 2, [&](std::size_t index) {
+    if (index == 0) {
+      for (int round = 0; round < 40; ++round) heap.collect(), make_garbage(mib);
+      return is_done.store(true);
+    }
+    auto& table = *make_array<Ref<Weak<Untyped>>>(500);
+    while (!is_done) {
+      for (Ref<Weak<Untyped>>& weak : table) {
+        if (const Untyped* holder = weak ? weak->get() : nullptr) {
+          ASSERT_EQ(holder->get(), 7);
+        } else {
+          weak = make_weak(make<Untyped>(node_of(7)));
+        }
+      }
+    }
+  });
+}
+
+TEST_P(UnlistedReferences, ALargeCostIsReportedWithTheMember) {
+  const auto run = [] {
+    Heap heap{options("--heap=128m")};
+    const Root ballast{make_list(600'000)};
+    const Root holder{make<Pointer>(0, node_of(1))};
+    heap.collect();
+  };
+  EXPECT_EXIT((run(), std::_Exit(0)), testing::ExitedWithCode(0),
+              "offset 8 of tenure::test::unlisted::Pointer is a plain pointer");
+}
+
+// Legal programs.
+
+struct Leftovers {
+  Leftovers() = default;  // Which hides its members.
+  std::array<std::uintptr_t, 2> words{};
+};
+
+struct DeclaredLeftovers : Leftovers {
+  static constexpr bool plain_data = true;
+};
+
+struct Numbers {
+  std::array<std::uintptr_t, 2> words;
+};
+
+std::array<std::uintptr_t, 2> words_like_references_to(const Node* node) {
+  const auto address = reinterpret_cast<std::uintptr_t>(node);
+  return {address, tenure_detail_encode(address)};
+}
+
+TEST_P(UnlistedReferences, WordsThatOnlyLookLikeReferencesAreNeverChanged) {
+  ExactHeap heap{options()};
+  std::array<std::uintptr_t, 2> words{};
+  const Root holder = heap.visit([&] {
+    const Root made{make<Leftovers>()};
+    made->words = words = words_like_references_to(make_lone_node(1));
+    return made;
+  });
+  collect_and_overwrite(heap);
+  heap.visit([&] { EXPECT_EQ(holder->words, words); });
+}
+
+TEST_P(UnlistedReferences, PlainDataKeepsNothingAlive) {
+  ExactHeap heap{options()};
+  Root<Numbers> numbers;
+  Root<DeclaredLeftovers> declared;
+  Root<CFields> c_fields;
+  const Root weak = heap.visit([&] {
+    Node* node = node_of(1);
+    (numbers = make<Numbers>())->words = words_like_references_to(node);
+    (declared = make<DeclaredLeftovers>())->words = words_like_references_to(node);
+    (c_fields = make_c_fields(TENURE_DATA_PLAIN))->plain = node;
+    return Root{make_weak(node)};
+  });
+  heap.collect();
+  heap.visit([&] { EXPECT_EQ(weak->get(), nullptr); });
+}
+
+TEST_P(UnlistedReferences, TheVerifierAcceptsNumbersThatLookLikeAddresses) {
+  Heap heap{options()};
+  const Root holder{make<Leftovers>()};
+  holder->words = {reinterpret_cast<std::uintptr_t>(node_of(1)),
+                   reinterpret_cast<std::uintptr_t>(holder.get())};
+  EXPECT_NO_THROW(heap.verify());
+}
+
+TEST_P(UnlistedReferences, LegalPointersLeadToNoSearchOfTheHeap) {
+  struct Legal {
+    const char* literal = "text";
+    std::FILE* file = stdin;
+    Node* pinned = nullptr;
+    std::string short_text = "inside";
+  };
+  const auto run = [] {
+    Heap heap{options("--heap=128m")};
+    const Root ballast{make_list(600'000)};
+    const Root legal{make<Legal>()};
+    pin(legal->pinned = node_of(1));
+    heap.collect();
+  };
+  EXPECT_EXIT((run(), std::_Exit(0)), testing::ExitedWithCode(0), "^$");
+}
+
+TEST(DoubtfulTypes, TheLibraryHasNone) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto run = [] {
+    const Heap heap;
+    make<Vector<Slot>>(3), make<String>("text"), keep_alive(make_weak(node_of(1)));
+    (*make<HashMap<Ref<String>, long>>())[make<String>("key")] = 1;
+    make<WeakMap<Node>>(), make<InternTable<String>>();
+    tenure_string_make("text", 4), tenure_weak_map_make();
+    return static_cast<int>(gc::DoubtfulTypes::end());
+  };
+  EXPECT_EXIT(std::_Exit(run()), testing::ExitedWithCode(0), "");
+}
+
+// What is learnt of a type when it is defined.
+
+template <class T>
+std::pair<tenure_data, std::vector<std::size_t>> survey() {
+  std::vector<std::size_t> offsets;
+  const tenure_data data = detail::survey_members<T>(offsets);
+  return {data, offsets};
+}
+
+template <class Member>
+struct After {
+  Ref<Node> first;
+  Member second;
+};
+
+TEST(MemberSurvey, FindsTheSlotsOfAnAggregate) {
+  using Offsets = std::vector<std::size_t>;
+  struct Empty {};
+  struct Odd : Empty {
+    unsigned flag : 1;
+    const Ref<Node> fixed;
+    long initialized = 0xa500;
+    Vector<char> bytes;
+  };
+  EXPECT_EQ(survey<Derived>(), std::pair(TENURE_DATA_PLAIN, Offsets{0, 16}));
+  EXPECT_EQ(survey<Odd>(), std::pair(TENURE_DATA_PLAIN, Offsets{8, 24}));
+  EXPECT_EQ(survey<After<Value>>(), std::pair(TENURE_DATA_POINTERS, Offsets{0}));
+  EXPECT_EQ(survey<After<std::span<long>>>(), std::pair(TENURE_DATA_POINTERS, Offsets{0}));
+  EXPECT_EQ(survey<After<const Node*>>().first, TENURE_DATA_HEAP_POINTERS);
+  EXPECT_EQ(survey<After<struct Incomplete*>>().first, TENURE_DATA_POINTERS);
+  EXPECT_EQ(survey<Assorted>().first, TENURE_DATA_PLAIN);
+}
+
+struct TakesAnything {
+  TakesAnything() = default;
+  template <class T>
+  TakesAnything(T&& /*anything*/) {  // NOLINT(bugprone-forwarding-reference-overload)
+    ADD_FAILURE() << "the program's code ran";
+  }
+  long word = 0;
+};
+
+TEST(MemberSurvey, ClaimsNothingOfMembersThatItCannotSeeInto) {
+  union Either {
+    long number;
+    Node* node;
+  };
+  struct Referring {
+    const long& number;
+  };
+  const auto expect_unknown = []<class... T>(std::type_identity<T>...) {
+    for (const auto& found : {survey<T>()...}) {
+      EXPECT_EQ(found, std::pair(TENURE_DATA_UNKNOWN, std::vector<std::size_t>{}));
+    }
+  };
+  expect_unknown(std::type_identity<After<Either>>{}, std::type_identity<Referring>{},
+                 std::type_identity<After<std::optional<Ref<Node>>>>{},
+                 std::type_identity<After<std::variant<long, Node*>>>{},
+                 std::type_identity<After<std::any>>{}, std::type_identity<After<TakesAnything>>{},
+                 std::type_identity<After<tenure_slot>>{}, std::type_identity<PrivateSlot>{},
+                 std::type_identity<After<std::array<char, 5000>>>{});
+}
+
+// How far audits walk.
+
+using gc::AuditBudget;
+
+TEST(AuditPolicy, SpendsItsSavingsAndThenOnlyWhatItEarns) {
+  constexpr std::size_t earned = 16 * mib / AuditBudget::bytes_per_step;
+  const auto spent_on = [](std::size_t heap_steps) {
+    AuditBudget budget;
+    std::size_t spent = 0;
+    for (int audit = 0; audit < 1000; ++audit) {
+      budget.earn(16 * mib);
+      const std::size_t steps = std::min(heap_steps, budget.steps());
+      budget.after_probe(steps, steps == heap_steps);
+      spent += steps;
+    }
+    return spent;
+  };
+  EXPECT_EQ(spent_on(earned), 1000 * earned);
+  EXPECT_GT(spent_on(10 * earned), AuditBudget::most_savings + 900 * earned);
+  EXPECT_LE(spent_on(10 * earned), AuditBudget::most_savings + 1000 * earned);
+  EXPECT_EQ(spent_on(SIZE_MAX), AuditBudget::most_steps + 999 * earned);
+}
+
+TEST(AuditPolicy, WatchesLongerAfterEachFindAndForAsLongAsPointersAreCertainOrMany) {
+  AuditBudget budget;
+  const auto whole_walks_after = [&](AuditBudget::Findings found) {
+    unsigned walks = 0;
+    for (budget.after_whole_walk(found); budget.is_watching(); budget.after_whole_walk({})) ++walks;
+    return walks;
+  };
+  EXPECT_EQ(whole_walks_after({.targets = 1}), 0);
+  EXPECT_EQ(whole_walks_after({.has_new_target = true}), 4);
+  EXPECT_EQ(whole_walks_after({.has_certain_pointer = true}), AuditBudget::longest_watch);
+  EXPECT_EQ(whole_walks_after({.targets = 1000}), AuditBudget::longest_watch);
+  EXPECT_EQ(whole_walks_after({.has_new_target = true}), 16);
+}
+
+TEST(AuditPolicy, GivesUpOnLeadsThatCostMuchAndFindNothing) {
+  AuditBudget budget;
+  for (int audit = 0; audit < 9; ++audit) {
+    budget.after_whole_walk({.steps = 100, .followed_lead = true});
+  }
+  EXPECT_TRUE(budget.follows_leads());
+  for (int audit = 0; audit < 2; ++audit) {
+    budget.after_whole_walk({.steps = mib, .followed_lead = true});
+  }
+  EXPECT_FALSE(budget.follows_leads());
+}
+
+}  // namespace tenure::test::unlisted
