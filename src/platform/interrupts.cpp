@@ -120,7 +120,7 @@ struct InterruptDelivery {
     auto& mailbox = *static_cast<InterruptMailbox*>(own);
     const SignalContext context{registers};
     const SignalSet program_mask = context.blocked_signals();
-    Interruption interruption{context, {program_mask, held_signals(program_mask)}};
+    Interruption interruption{context, {program_mask, held_signals(program_mask)}, is_direct};
     change_signal_mask(SIG_SETMASK, interruption.masks_.after);
     // Acquire and release here and in interrupt() hand the sighting over and back.
     if (is_direct && __atomic_load_n(&mailbox.is_taken, __ATOMIC_ACQUIRE)) {
@@ -193,6 +193,10 @@ Interruptible Interruptible::this_thread() {
   // A process may have inherited it blocked.
   change_signal_mask(SIG_UNBLOCK, set_of(interrupt_signal));
   return Interruptible{own_mailbox};
+}
+
+Range Interruptible::own_memory() {
+  return Range::sized(address_of(&own_mailbox), sizeof own_mailbox);
 }
 
 bool Interruptible::interrupt() {

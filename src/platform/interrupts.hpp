@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/function_ref.hpp"
+#include "platform/stack.hpp"
 #include "platform/waiting_call.hpp"
 
 namespace tenure::gc {
@@ -18,6 +19,9 @@ class Interruption {
  public:
   /// The signal cut short a system call that waits.
   [[nodiscard]] bool was_asleep() const { return call_.has_value(); }
+  [[nodiscard]] InterruptedState state() const {
+    return {is_direct_ ? context_.address() : 0, call_ ? call_->arguments() : Range{}};
+  }
 
   /// Makes that call, if there is one, go on to its natural end, and has the program see its true
   /// result. The program's own handlers run meanwhile, and may be interrupted in their turn.
@@ -30,10 +34,12 @@ class Interruption {
  private:
   friend struct InterruptDelivery;
 
-  Interruption(SignalContext context, CallMasks masks) : context_{context}, masks_{masks} {}
+  Interruption(SignalContext context, CallMasks masks, bool is_direct)
+      : context_{context}, masks_{masks}, is_direct_{is_direct} {}
 
   SignalContext context_;
   CallMasks masks_;
+  bool is_direct_;  // ThreadSanitizer may run the handler later, with a copy of the registers.
   std::optional<WaitingCall> call_;
   bool is_interrupted_again_ = false;
 };
@@ -50,6 +56,8 @@ struct InterruptMailbox;
 class Interruptible {
  public:
   [[nodiscard]] static Interruptible this_thread();
+  /// The thread-local memory that interrupters of this thread write to.
+  [[nodiscard]] static Range own_memory();
 
   /// Has the thread run the handler soon. Call it from another thread, which keeps this one from
   /// exiting. Allocates nothing. A repeat before the handler starts adds nothing, but is needed

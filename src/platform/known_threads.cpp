@@ -29,7 +29,7 @@ void list_own() {
 }  // namespace known
 }  // namespace
 
-void remember_this_thread(Range own_state) {
+void remember_this_thread(const OwnState& own_state) {
   if (known::was_ever_listed) return;
   const std::scoped_lock lock{known::mutex};
   known::own.thread = {pthread_self(), own_state};

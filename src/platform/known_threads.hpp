@@ -4,18 +4,23 @@
 
 #include <pthread.h>
 
+#include <array>
+
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
 
 namespace tenure::gc {
 
+/// Thread-local variables of the library, which are no roots.
+using OwnState = std::array<Range, 2>;
+
 struct KnownThread {
   pthread_t handle{};
-  Range own_state;  ///< Thread-local variables of the library, which are no roots.
+  OwnState own_state;
 };
 
 /// Only a thread's first call counts.
-void remember_this_thread(Range own_state);
+void remember_this_thread(const OwnState& own_state);
 /// A thread that was remembered must call this as it exits.
 void forget_this_thread();
 /// For the child of a fork, before it starts any thread.

@@ -32,6 +32,8 @@ class SignalContext {
   [[nodiscard]] TENURE_UNINSTRUMENTED long result() const { return saved_->uc_mcontext.regs[0]; }
 #endif
   [[nodiscard]] Address sp() const;
+  /// The kernel saves no register below this.
+  [[nodiscard]] Address address() const { return address_of(saved_); }
 
   /// A register, by the number that instructions have for it.
   [[nodiscard]] long general_register(unsigned number) const;

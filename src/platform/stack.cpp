@@ -87,13 +87,21 @@ CallStack CallStack::of_this_thread() {
   body();
 }
 
-// The kernel has saved every register in the handler's frame, below the interrupted one's red zone.
-bool CallStack::with_interrupted_frames(bool may_be_read_whole, FunctionRef<void()> body) {
+// The kernel has saved every register below the interrupted frame's red zone. The handler's own
+// frames are left out if possible: they lie so deep that stale words in them last very long.
+bool CallStack::with_interrupted_frames(const InterruptedState& state, bool may_be_read_whole,
+                                        FunctionRef<void()> body) {
   const Address here = address_of(__builtin_frame_address(0));
   stack_t alternate{};
   if (sigaltstack(nullptr, &alternate) != 0 || (alternate.ss_flags & SS_ONSTACK) == 0) {
     if (!memory_.contains(here)) return false;
-    with_registers_saved(body);
+    with_registers_saved([&] {
+      if (Range{here, memory_.end}.contains(state.registers)) {
+        deepest_ = state.registers;
+        signal_frames_ = state.call_arguments;
+      }
+      body();
+    });
     return true;
   }
   if (!may_be_read_whole) return false;

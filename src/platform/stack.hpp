@@ -8,6 +8,13 @@ namespace tenure::gc {
 /// Visits the ranges of memory that may hold pointers.
 using RangeVisitor = FunctionRef<void(Range)>;
 
+/// Where a signal's handler finds all that the interrupted code held, apart from that code's
+/// frames.
+struct InterruptedState {
+  Address registers = 0;  ///< Just below those frames, or 0 if they are not all in one place.
+  Range call_arguments;   ///< Of a system call that goes on, since its result may replace one.
+};
+
 /// A thread's or a fiber's stack. It can be scanned while it is inside with_registers_saved().
 class CallStack {
  public:
@@ -21,7 +28,8 @@ class CallStack {
 
   /// The same, in a signal handler, which may be running on another stack. Returns false at once
   /// unless all that the thread holds can be found. Only a thread's own stack `may_be_read_whole`.
-  [[nodiscard]] bool with_interrupted_frames(bool may_be_read_whole, FunctionRef<void()> body);
+  [[nodiscard]] bool with_interrupted_frames(const InterruptedState& state, bool may_be_read_whole,
+                                             FunctionRef<void()> body);
 
   /// Visits the part that was in use when the registers were saved.
   void scan(RangeVisitor visit) const;
@@ -31,7 +39,7 @@ class CallStack {
 
   Range memory_;
   Address deepest_;
-  Range signal_frames_;  // What is in use of the alternate signal stack, if the thread is on that.
+  Range signal_frames_;  // What a signal's handler holds outside the part from `deepest_` on.
   void* fake_stack_ = nullptr;
 };
 

@@ -25,6 +25,11 @@ class WaitingCall {
   /// The thread's mask is `masks.after` when this is called, and `masks.during` is the program's.
   [[nodiscard]] CallOutcome go_on(CallMasks masks);
 
+  /// Where it keeps the call's arguments.
+  [[nodiscard]] Range arguments() const {
+    return Range::sized(address_of(call_.arguments.data()), sizeof call_.arguments);
+  }
+
  private:
   enum class Progress : std::uint8_t { rewound, failed, resumable, partial };
 

@@ -60,8 +60,9 @@ void detach_at_thread_exit() {
     return created;
   }();
   if (pthread_setspecific(key, &key) != 0) throw std::bad_alloc{};
-  // As a root, the allocation pointer would keep the thread's latest object.
-  remember_this_thread(Range::sized(address_of(&tenure_detail_self), sizeof tenure_detail_self));
+  // As roots, these would keep the thread's latest object, and words from an interrupter's stack.
+  remember_this_thread({Range::sized(address_of(&tenure_detail_self), sizeof tenure_detail_self),
+                        Interruptible::own_memory()});
 }
 
 Attachment** find(const Runtime& runtime) {

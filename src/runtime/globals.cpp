@@ -35,7 +35,7 @@ void for_each_thread_local(const Variables& variables, MemoryReader& reader, For
   if (variables.thread_locals.empty()) return;
   for_each_known_thread([&](const KnownThread& thread) {
     for (const ThreadLocalBlock& block : variables.thread_locals) {
-      for_each_part_outside({&thread.own_state, 1}, block.find_in(thread.handle, reader), visit);
+      for_each_part_outside(thread.own_state, block.find_in(thread.handle, reader), visit);
     }
   });
 }

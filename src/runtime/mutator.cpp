@@ -116,7 +116,7 @@ bool Mutator::stop_for(Interruption& interruption) {
   if (is_returning_to_own_stack_) return false;
   if (!interruption.was_asleep() && !may_stop_between_safepoints()) return false;
   if (!is_adrift() && !area_.catch_up(fast_.top)) return false;  // Invariant claim-then-header.
-  return stack_->with_interrupted_frames(stack_ == &own_stack_, [&] {
+  return stack_->with_interrupted_frames(interruption.state(), stack_ == &own_stack_, [&] {
     running_ = nullptr;
     is_preempted_.store(true);
     is_running_.store(false);

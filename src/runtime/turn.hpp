@@ -14,6 +14,10 @@ class Turn {
     const std::uint64_t ticket = next_ticket_.fetch_add(1);
     passed_on_.spin_until([&] { return serving_.load() == ticket; });
   }
+  [[nodiscard]] bool try_lock() {
+    std::uint64_t ticket = serving_.load();
+    return next_ticket_.compare_exchange_strong(ticket, ticket + 1);
+  }
   void unlock() {
     serving_.fetch_add(1);
     passed_on_.notify();

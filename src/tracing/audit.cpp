@@ -128,7 +128,7 @@ void Audit::walk_all(RootScan& roots, List<Address>& candidates, Rung rung, Susp
   const auto visit = [&](const Unlisted& reference) {
     targets.push_back(reference.target.start());
     const bool has_pointers = DoubtfulTypes::of(reference.holder).data != TENURE_DATA_UNKNOWN;
-    found.has_certain_pointer |= has_pointers && !reference.is_slot;
+    found.has_certain_pointer |= has_pointers || reference.is_slot;
     has_met_slots_ |= reference.is_slot;
     culprit_ = {&reference.holder.type(), reference.offset, problem_with(reference)};
   };

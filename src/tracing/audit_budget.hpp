@@ -24,7 +24,7 @@ class AuditBudget {
     std::size_t steps = 0;
     std::size_t targets = 0;
     bool has_new_target = false;
-    bool has_certain_pointer = false;  ///< In a type whose members are all known.
+    bool has_certain_pointer = false;  ///< A slot, or in a type whose members are all known.
     bool followed_lead = false;        ///< A sample, which may be dead, was the reason for it.
   };
 

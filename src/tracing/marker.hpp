@@ -55,6 +55,7 @@ class Marker {
   /// What the scanned blocks held in the pause that began the marking. One in a pause leaves them
   /// for take_block_slots().
   void add_block_slots(BlockSlots slots);
+  [[nodiscard]] const BlockSlots& block_slots() const { return block_slots_; }
   [[nodiscard]] BlockSlots take_block_slots() { return std::exchange(block_slots_, {}); }
   /// In a pause: takes the objects of a page that it does not cover as roots, and measures them.
   [[nodiscard]] LiveData add_uncovered(const Page& page);

@@ -49,6 +49,17 @@ struct Holder {
   int old_collections = 0;
 };
 
+TEST(PressureAtTheLimit, IsRelievedOnceWhatWasInUseHasDied) {
+  Holder holder{64, 256};
+  holder.add(holder.live, 1, 256);
+  const int before = holder.old_collections;
+  holder.add(holder.live, 0, 3000);
+  EXPECT_LE(holder.old_collections - before, 3);
+  holder.old_garbage = std::exchange(holder.live, 0);
+  holder.add(holder.live, 0, 1001);
+  EXPECT_EQ(holder.old_garbage, 0);
+}
+
 TEST(Pressure, YoungGarbageNeedsOnlyYoungCollections) {
   Holder program{64 * MiB, SIZE_MAX};
   program.add(program.young_garbage, MiB, 6400);

@@ -37,18 +37,20 @@ template <class T>
   return tenure_detail_complete(start, header | bytes);
 }
 
+// Before version 16, Clang builds an aggregate only from braces, which forbid narrowing. A caller
+// may leave out the last members.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wnarrowing"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 template <class T, class... Args>
 [[gnu::always_inline]] inline T* construct(void* memory, Args&&... args) {
   if constexpr (std::is_constructible_v<T, Args...>) {
     return ::new (memory) T(std::forward<Args>(args)...);
   } else {
-    // Before version 16, Clang builds an aggregate only from braces, which forbid narrowing.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wnarrowing"
     return ::new (memory) T{std::forward<Args>(args)...};
-#pragma GCC diagnostic pop
   }
 }
+#pragma GCC diagnostic pop
 
 template <class T>
 void destroy_when_unreachable(T* object) {

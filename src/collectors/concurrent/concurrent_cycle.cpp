@@ -100,6 +100,7 @@ void ConcurrentCycle::feed_roots() {
     return heap_.state_at(address).is_young() && !heap_.state_at(address).is_marking();
   });
   held_ = objects_at(std::move(candidates_), heap_);
+  pinned_ = parts_.marker.block_slots().pinned_with(held_);
   remember_held(held_, heap_);  // Their constructors may store after the marker has passed.
   if (!is_major()) {
     for (Page* page : open_old_pages_) parts_.spaces.open(*page);
@@ -158,7 +159,7 @@ void ConcurrentCycle::sweep(const Pace& pace) {
     }
     heap_.adopt_marks(*page, live_bytes);
     const bool is_thorough = kind_ == Kind::thorough;
-    if (is_worth_relocating(*page, is_thorough) && (is_thorough || !is_crowded(*page, held_))) {
+    if (is_worth_relocating(*page, is_thorough) && (is_thorough || !is_crowded(*page, pinned_))) {
       sparse.push_back(
           {page, parts_.tenuring.age_of_copies(*page), heap_.starts().count(page->range)});
     } else {
@@ -199,9 +200,9 @@ void ConcurrentCycle::select(List<RelocationSet::Source> sparse) {
 
 // A page becomes old before Relocate Start, so that every store after that pause is logged.
 void ConcurrentCycle::keep(Page& page) {
-  const Age age = !page.is_young()          ? old_age
-                  : is_crowded(page, held_) ? parts_.tenuring.age_of_copies(page)
-                                            : parts_.tenuring.age_in_place(page);
+  const Age age = !page.is_young()            ? old_age
+                  : is_crowded(page, pinned_) ? parts_.tenuring.age_of_copies(page)
+                                              : parts_.tenuring.age_in_place(page);
   if (page.is_young() && age == old_age) {
     promoted_.push_back(&page);
     cycle_.event().work.promoted_bytes += page.live_bytes;

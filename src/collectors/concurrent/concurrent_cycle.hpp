@@ -92,6 +92,7 @@ class ConcurrentCycle {
   std::optional<PreciseRoots> precise_roots_;
   List<Page*> open_old_pages_;
   List<Object> held_;
+  List<Object> pinned_;  // Those, and what scanned blocks keep in place.
 
   std::unique_ptr<RelocationSet> set_;  // Until the barriers need it. Null if malloc failed.
   List<Page*> promoted_;

@@ -183,6 +183,7 @@ void Admission::finish_external_collection(Delay& delay) {
 
 void Admission::note_collection() {
   last_collection_.store(Clock::now());
+  external_.count_anew();  // It must see how low they go, whenever the finalizers run.
   const bool may_watch = plan_.collector != CollectorKind::serial;
   if (may_watch && !idle_watcher_.is_started() && allowance_.could_shrink()) idle_watcher_.wake();
 }

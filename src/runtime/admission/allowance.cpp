@@ -135,10 +135,8 @@ void Allowance::follow_ceiling() {
 }
 
 void Allowance::release_memory() {
-  {
-    const std::scoped_lock reading{ceiling_turn_};
-    follow_ceiling();
-  }
+  // A thread that is reading the limits does the same, and may be slow.
+  if (const std::unique_lock reading{ceiling_turn_, std::try_to_lock}) follow_ceiling();
   const std::size_t in_use = round_up(capacity() + capacity() / 16, huge_page_bytes);
   heap_.uncommit_down_to(trimmings_.load() != 0 ? 0 : in_use + huge_page_bytes);
 }

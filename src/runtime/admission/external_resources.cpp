@@ -56,6 +56,10 @@ void ExternalResources::note_owner(tenure_finalizer finalizer) {
   if ((kinds_.load(std::memory_order_relaxed) & kind) != 0) return;
   // Nothing says how many descriptors each owner of a new kind opens.
   kinds_.fetch_or(kind, std::memory_order_relaxed);
+  count_anew();
+}
+
+void ExternalResources::count_anew() {
   starts_over_.store(true, std::memory_order_relaxed);
   owners_until_count_.store(0, std::memory_order_relaxed);
 }
@@ -91,9 +95,6 @@ std::optional<Rung> ExternalResources::decide() {
   if (pressures_[resident].calls_for_collection() || pressures_[mapped].calls_for_collection()) {
     asks_malloc_.store(true);
   }
-  // The count must see how low the descriptors go, whenever the finalizers run.
-  starts_over_.store(true, std::memory_order_relaxed);
-  owners_until_count_.store(0, std::memory_order_relaxed);
   for (Pressure& pressure : pressures_) pressure.note_collection(rung);
   return rung;
 }
@@ -106,7 +107,9 @@ void ExternalResources::sample_memory() {
   note(resident, in_bytes(saturating_subtract(held->resident_bytes, heap_.committed_bytes())));
   // The least includes the heap's reservation, which would dwarf all else.
   least_mapped_bytes_ = std::min(least_mapped_bytes_, held->mapped_bytes);
-  note(mapped, in_bytes(held->mapped_bytes - least_mapped_bytes_));
+  Pressure::Sample addresses = in_bytes(held->mapped_bytes - least_mapped_bytes_);
+  addresses.least_growth *= 4;  // Each new thread maps a stack and an arena of malloc's, 72 MiB.
+  note(mapped, addresses);
 }
 
 void ExternalResources::sample_malloc() {

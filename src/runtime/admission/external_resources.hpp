@@ -30,6 +30,8 @@ class ExternalResources {
   [[nodiscard]] std::size_t reported_bytes() const;
 
   void note_owner(tenure_finalizer finalizer);
+  /// Has the next owner count the descriptors, and those after it ever more rarely.
+  void count_anew();
   [[nodiscard]] bool has_owners() const { return kinds_.load(std::memory_order_relaxed) != 0; }
   [[nodiscard]] bool wants_sample() const {
     return owners_until_count_.load(std::memory_order_relaxed) <= 0 ||

@@ -26,15 +26,17 @@ class Pressure {
   };
 
   void note(const Sample& sample) {
+    if (sample.time >= excused_until_ || sample.limit != latest_.limit) excused_ = 0;
     latest_ = sample;
     floor_ = std::min(floor_, sample.amount);
     old_floor_ = std::min(old_floor_, sample.amount);
-    if (sample.time >= excused_until_) excused_ = 0;
   }
 
   /// Each collection that does not help puts off the next by a quarter of what there is, but never
-  /// by more than half of what is left.
+  /// by more than half of what is left. At the limit nothing can grow, so time alone brings the
+  /// next.
   [[nodiscard]] bool calls_for_collection() const {
+    if (is_at_limit() && excused_ < latest_.amount) return true;
     const std::size_t base = std::max(floor_, excused_);
     const std::size_t step = std::min(std::max(latest_.least_growth, base / 4), left_at(base) / 2);
     return latest_.amount > base && latest_.amount - base >= step;
@@ -44,6 +46,7 @@ class Pressure {
   /// last old collection, which is tried again ever more rarely.
   [[nodiscard]] bool blames_old_objects() const {
     if (floor_ == unknown) return false;
+    if (is_at_limit()) return true;
     const std::size_t step =
         std::min(std::max({latest_.least_growth, latest_.least_old_growth, old_floor_ / 2}),
                  left_at(old_floor_) / 4);
@@ -75,6 +78,7 @@ class Pressure {
   static constexpr std::uint64_t fewest_young_before_old = 8;
   static constexpr Duration excuse_lasts = std::chrono::seconds{1};
 
+  [[nodiscard]] bool is_at_limit() const { return latest_.amount >= latest_.limit; }
   [[nodiscard]] std::size_t left_at(std::size_t amount) const {
     return saturating_subtract(latest_.limit, amount);
   }

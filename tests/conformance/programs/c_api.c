@@ -153,20 +153,22 @@ static void report_value(tenure_root_visitor* visitor, void* value) {
 }
 
 static void test_roots(void) {
-  static tenure_value in_range;
-  static tenure_value reported;
-  CHECK_OK(tenure_add_root_range(heap, &in_range, sizeof in_range));
-  CHECK_OK(tenure_add_root_callback(heap, report_value, &reported));
-  in_range = tenure_from_object(make_pair(1, NULL));
-  reported = tenure_from_object(make_pair(2, NULL));
+  tenure_value* const in_range = calloc(2, sizeof(tenure_value));
+  CHECK(in_range != NULL);
+  tenure_value* const reported = in_range + 1;
+  CHECK_OK(tenure_add_root_range(heap, in_range, sizeof *in_range));
+  CHECK_OK(tenure_add_root_callback(heap, report_value, reported));
+  *in_range = tenure_from_object(make_pair(1, NULL));
+  *reported = tenure_from_object(make_pair(2, NULL));
   struct pair* pinned = make_pair(3, NULL);
   CHECK_OK(tenure_pin(pinned));
   collect_exactly();
-  CHECK(number_of(in_range) == 1 && number_of(reported) == 2 && pinned->number == 3);
+  CHECK(number_of(*in_range) == 1 && number_of(*reported) == 2 && pinned->number == 3);
   CHECK_OK(tenure_unpin(pinned));
-  CHECK_OK(tenure_remove_root_range(heap, &in_range));
-  CHECK_OK(tenure_remove_root_callback(heap, report_value, &reported));
-  CHECK(tenure_remove_root_callback(heap, report_value, &reported) == TENURE_INVALID_ARGUMENT);
+  CHECK_OK(tenure_remove_root_range(heap, in_range));
+  CHECK_OK(tenure_remove_root_callback(heap, report_value, reported));
+  CHECK(tenure_remove_root_callback(heap, report_value, reported) == TENURE_INVALID_ARGUMENT);
+  free(in_range);
 }
 
 static void test_weakness(void) {
