@@ -146,7 +146,7 @@ class Bitmap {
     }
   }
 
-  void prefetch(Address at) const { __builtin_prefetch(&word(at), 1); }
+  [[gnu::always_inline]] void prefetch(Address at) const { __builtin_prefetch(&word(at), 1); }
 
  private:
   static constexpr std::uint64_t all = ~std::uint64_t{0};

@@ -68,7 +68,8 @@ class Header {
   /// Whether a word that may be the program's data can be taken for a header. Uninitialized bytes
   /// may bring the stamp along from a stack, but hardly with a size and a type beside it.
   [[nodiscard]] bool is_stamped() const {
-    return Stamp::is_trusted_as(hash()) && small_bytes() != 0 && !is_filler();
+    return __builtin_expect(Stamp::is_trusted_as(hash()) && small_bytes() != 0 && !is_filler(),
+                            1) != 0;
   }
   /// The same for a forwarded header, if its address is in a page. It has no room for the stamp, so
   /// only sizes under 512 bytes count, which makes a chance likeness about as rare.

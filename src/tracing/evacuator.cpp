@@ -81,7 +81,7 @@ class Evacuator::Hand {
                                           [&](EphemeronObject ephemeron) { keep(ephemeron); });
   }
 
-  static void prefetch(Task task) {
+  [[gnu::always_inline]] static void prefetch(Task task) {
     const bool follows =
         task.kind() == Task::Kind::young_slot || task.kind() == Task::Kind::old_slot;
     if (!follows) return prefetch_object(task.address());
@@ -101,8 +101,9 @@ class Evacuator::Hand {
     }
     const Object object = task.object();
     const Header header = object.apparent_header();
-    if (!header.is_stamped() && passes_mark_on(object)) [[unlikely]]
-      return;
+    if (!header.is_stamped()) [[unlikely]] {
+      if (passes_mark_on(object)) return;
+    }
     const std::size_t bytes = object.size(header);
     sheet_.add(object, bytes);
     unmoved_bytes_ += bytes;

@@ -38,7 +38,7 @@ class Marker::Hand : Feed {
     work_.ephemeron_steps += waiting;
   }
 
-  static void prefetch(Task task) { prefetch_object(task.address()); }
+  [[gnu::always_inline]] static void prefetch(Task task) { prefetch_object(task.address()); }
 
   [[gnu::always_inline]] void process(Task task) {
     if (task.kind() == Task::Kind::object) [[likely]] {
@@ -69,16 +69,15 @@ class Marker::Hand : Feed {
 
   [[gnu::always_inline]] void scan(Object object) {
     const Header header = object.apparent_header();
-    if (!header.is_stamped() && passes_mark_on(object)) [[unlikely]]
-      return;
+    if (!header.is_stamped()) [[unlikely]] {
+      if (passes_mark_on(object)) return;
+    }
     const std::size_t bytes = object.size(header);
     sheet_.add(object, bytes);
     marked_.bytes += bytes;
     ++work_.traced_objects;
-    if (marker_.ephemerons_.any_waits()) [[unlikely]]
-      release_values_of(object);
-    if (marker_.block_slots_.has_owners()) [[unlikely]]
-      follow_containers_of(object);
+    if (may_lead_further_) [[unlikely]]
+      follow_values_and_containers_of(object);
     if (!header.has_slots()) return;
     marked_.bytes_with_slots += bytes;
     const Type& type = header.type();
@@ -112,12 +111,12 @@ class Marker::Hand : Feed {
     }
   }
 
-  [[gnu::noinline]] void release_values_of(Object key) {
-    marker_.ephemerons_.release(key, [&](EphemeronObject ephemeron) { follow_value(ephemeron); });
-  }
-
-  [[gnu::noinline]] void follow_containers_of(Object owner) {
-    queue_.push_slots(marker_.block_slots_.claim(owner));
+  [[gnu::noinline]] void follow_values_and_containers_of(Object object) {
+    if (marker_.ephemerons_.any_waits()) {
+      marker_.ephemerons_.release(object,
+                                  [&](EphemeronObject ephemeron) { follow_value(ephemeron); });
+    }
+    queue_.push_slots(marker_.block_slots_.claim(object));
   }
 
   void follow_value(EphemeronObject ephemeron) {
@@ -126,6 +125,9 @@ class Marker::Hand : Feed {
   }
 
   Marker& marker_;
+  // Objects may lead to more than their slots do. Only a sorting makes ephemerons wait.
+  const bool may_lead_further_ =
+      marker_.ephemerons_.any_waits() || marker_.block_slots_.has_owners();
   LiveTally::Sheet sheet_;
   PendingEphemerons::Finds finds_;
   WorkCounts work_;

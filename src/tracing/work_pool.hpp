@@ -100,6 +100,7 @@ class WorkQueue {
   void shelve_all();
 
   /// Works until the pool is empty or stopping. `tracer` has `prefetch(Task)` and `process(Task)`.
+  /// Both must always be inlined: GCC takes a function that only prefetches for one with no effect.
   template <class Tracer>
   void drain(Tracer& tracer, StopRequest should_stop) {
     shelve_all();
@@ -117,7 +118,7 @@ class WorkQueue {
   static constexpr int tasks_between_looks = 128;
 
   template <class Tracer>
-  void work_off(Tracer& tracer, StopRequest should_stop) {
+  [[gnu::always_inline]] void work_off(Tracer& tracer, StopRequest should_stop) {
     for (;;) {
       while (entered_ - left_ < lookahead && top_ != tasks_.begin()) {
         tracer.prefetch(ring_[entered_++ % ring_.size()] = *--top_);

@@ -40,8 +40,10 @@ class Ref {
     tenure_store(&slot_, object);
     return *this;
   }
-  Ref& operator=(std::nullptr_t) noexcept { return *this = static_cast<T*>(nullptr); }
-  Ref& operator=(const Ref& other) noexcept { return *this = other.get(); }
+  [[gnu::always_inline]] Ref& operator=(std::nullptr_t) noexcept {
+    return *this = static_cast<T*>(nullptr);
+  }
+  [[gnu::always_inline]] Ref& operator=(const Ref& other) noexcept { return *this = other.get(); }
   template <class U>
   Ref& operator=(const Ref<U>& other) noexcept requires std::convertible_to<U*, T*> {
     return *this = other.get();
@@ -132,7 +134,7 @@ class Slot {
     tenure_store_value(&slot_, value.bits());
     return *this;
   }
-  Slot& operator=(const Slot& other) noexcept { return *this = other.get(); }
+  [[gnu::always_inline]] Slot& operator=(const Slot& other) noexcept { return *this = other.get(); }
 
   /// What the slot holds.
   [[nodiscard, gnu::always_inline]] Value get() const noexcept {

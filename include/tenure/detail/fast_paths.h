@@ -76,6 +76,18 @@ TENURE_API __attribute__((cold)) void tenure_detail_poll_slow(void);
 #define TENURE_DETAIL_SET(field, value) \
   __atomic_store_n(&TENURE_DETAIL_IN_ORDER(tenure_detail_self.field), value, __ATOMIC_RELAXED)
 
+/* Whether a word has any bit of one of the thread's masks. GCC would not fold an atomic load into
+   the test, which costs every barrier an instruction. */
+TENURE_INLINE bool tenure_detail_has_any(uintptr_t word, const uintptr_t* mask) {
+#if defined(__x86_64__) && !defined(__clang__)
+  bool has_any;
+  __asm__ volatile("test {%2, %1|%1, %2}" : "=@ccnz"(has_any) : "r"(word), "m"(*mask));
+  return has_any;
+#else
+  return (word & __atomic_load_n(&TENURE_DETAIL_IN_ORDER(*mask), __ATOMIC_RELAXED)) != 0;
+#endif
+}
+
 /* The size of an object whose header and payload take `bytes`. */
 TENURE_INLINE size_t tenure_detail_object_bytes(size_t bytes) {
   return bytes < TENURE_DETAIL_MIN_OBJECT_BYTES ? (size_t)TENURE_DETAIL_MIN_OBJECT_BYTES
@@ -130,7 +142,8 @@ TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type,
 /* Invariant publication: loads acquire and stores release, so a reader sees a fully built object.
  */
 TENURE_INLINE uintptr_t tenure_detail_decode(const uintptr_t* slot, uintptr_t word) {
-  if (TENURE_UNLIKELY(word & TENURE_DETAIL_SELF(load_bad))) return tenure_detail_load_slow(slot);
+  if (TENURE_UNLIKELY(tenure_detail_has_any(word, &tenure_detail_self.load_bad)))
+    return tenure_detail_load_slow(slot);
   return word >> TENURE_DETAIL_COLOUR_BITS;
 }
 
@@ -176,7 +189,8 @@ TENURE_INLINE uintptr_t tenure_detail_announce(uintptr_t* slot) {
 
 /* With the added bit, even a slot that is zero fails the test of a thread that is not attached. */
 TENURE_INLINE void tenure_detail_before_store(uintptr_t* slot, uintptr_t old) {
-  if (TENURE_UNLIKELY((old | TENURE_DETAIL_SIGNATURE_BIT) & TENURE_DETAIL_SELF(store_bad))) {
+  if (TENURE_UNLIKELY(tenure_detail_has_any(old | TENURE_DETAIL_SIGNATURE_BIT,
+                                            &tenure_detail_self.store_bad))) {
     tenure_detail_log(slot, old);
   }
 }
