@@ -94,6 +94,7 @@ void tenure_ephemeron_set_value(tenure_ephemeron* ephemeron, tenure_value value)
 }
 
 tenure_detail_collections tenure_detail_count_collections() {
+  const InLibrary inside;
   const Mutator* mutator = Mutator::running();
   return mutator != nullptr ? mutator->runtime().collections() : tenure_detail_collections{};
 }

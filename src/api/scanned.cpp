@@ -46,6 +46,7 @@ void tenure_scanned_free(void* memory) {
 }
 
 void tenure_detail_note_container(const std::uintptr_t* tag) {
+  const InLibrary inside;
   Mutator* const mutator = Mutator::running();
   Page* const page =
       mutator != nullptr ? mutator->runtime().heap().page_at(address_of(tag)) : nullptr;

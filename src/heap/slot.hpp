@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "heap/object.hpp"
@@ -98,6 +99,13 @@ class Slot {
 
   Address address_;
 };
+
+/// Whether an object's type has a slot at this address.
+[[nodiscard]] inline bool is_listed(Object holder, Address word) {
+  const Type& type = holder.type();
+  return holder.element_slots(type).contains(word) ||
+         std::ranges::binary_search(type.slots(), word - holder.payload());
+}
 
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_slot(Range slots, Visit visit) {

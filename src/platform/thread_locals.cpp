@@ -50,7 +50,8 @@ std::optional<ThreadLocalBlock> ThreadLocalBlock::of_later_module(Address record
   reader.copy(record, std::as_writable_bytes(std::span{words}));
   const std::array<Address, 4> known{bias + header.p_vaddr, header.p_filesz, header.p_memsz,
                                      header.p_align};
-  const std::span found{std::ranges::search(words, known).begin(), words.end()};
+  const std::span found{std::search(words.begin(), words.end(), known.begin(), known.end()),
+                        words.end()};
   if (found.size() < RecordField::fields) return std::nullopt;
 
   ThreadLocalBlock block;

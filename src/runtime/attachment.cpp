@@ -110,6 +110,13 @@ void attach(Runtime& runtime) {
 }
 
 Mutator* attach_by_use() {
+  if (innermost != nullptr && innermost->mutator.is_preempted()) {
+    innermost->mutator.end_preemption();
+    if (Mutator* mutator = Mutator::running()) {
+      if (mutator->is_adrift()) mutator->rejoin();
+      return mutator;
+    }
+  }
   if (current_runtime() != nullptr || World::is_held_by_this_thread()) return nullptr;
   if (!with_only_runtime([](Runtime& runtime) { enter(runtime, 0); })) return nullptr;
   innermost->mutator.start_running();

@@ -18,6 +18,14 @@ namespace {
 // With a root callback, a thread that computes may take this much CPU time to reach a safepoint.
 constexpr Duration longest_without_safepoint = std::chrono::milliseconds{250};
 
+// Leaves out the small numbers, which are most of a stack.
+void copy_addresses(Range words, List<Address>& copy) {
+  for (Address at = round_up(words.begin, word_bytes); at + word_bytes <= words.end;
+       at += word_bytes) {
+    if (const Address word = peek(at); word > UINT16_MAX) copy.push_back(word);
+  }
+}
+
 }  // namespace
 
 Mutator::Mutator(Runtime& runtime)
@@ -121,11 +129,14 @@ bool Mutator::stop_for(Interruption& interruption) {
     is_preempted_.store(true);
     is_running_.store(false);
     world_->note_stopped();
-    interruption.finish_call([&] {
-      if (wait_to_run([] {})) running_ = this;
-      is_preempted_.store(false);
-    });
+    interruption.finish_call([&] { end_preemption(); });
   });
+}
+
+void Mutator::end_preemption() {
+  if (!is_preempted()) return;
+  if (wait_to_run([] {})) running_ = this;
+  is_preempted_.store(false);
 }
 
 // A root callback may rely on what the program does between safepoints. Only a thread that seems
@@ -147,12 +158,14 @@ void Mutator::set_adrift() {
   ask_to_stop();
 }
 
-// Invariant store-is-announced. If that store has landed, logging its slot again does no harm.
+// Invariant store-is-announced. If that store has landed, logging its slot again does no harm. But
+// one that its type does not list, as in a std::variant, may have become a number.
 void Mutator::redo_store_barrier() {
   const BarrierState& state = world_->barrier_state();
   store_relaxed(fast_.store_good, state.colours.store_good());
   const Slot slot{fast_.storing};
-  if (runtime_.heap().page_at(slot.address()) == nullptr) return;
+  const Object holder = runtime_.heap().object_at(slot.address());
+  if (!holder || !is_listed(holder, slot.address())) return;
   Overwrite entry{slot.address(), slot.load().bits()};
   hand_over({&entry, 1}, state.is_marking);
 }
@@ -180,17 +193,13 @@ void Mutator::note_new_process() {
   interruptible_ = Interruptible::this_thread();
 }
 
-// A suspended thread gains no pointers into this heap, so the ones that it has now will do.
+// A suspended thread gains no pointers into this heap or its containers, so the ones that it has
+// now will do.
 void Mutator::suspend() {
   stack_->with_registers_saved([&] {
     List<Address> held;
-    const auto search = [&](Range words) {
-      find_candidates(words, runtime_.heap().range(), [&](std::span<const Address> found) {
-        held.insert(held.end(), found.begin(), found.end());
-      });
-    };
-    scan_stack(search);
-    if (stack_ != &own_stack_) stack_->scan(search);
+    copy_stack_to(held);
+    if (stack_ != &own_stack_) stack_->scan([&](Range words) { copy_addresses(words, held); });
     held_while_suspended_ = std::move(held);
   });
   stop_running();
@@ -218,6 +227,10 @@ void Mutator::scan_stack(RangeVisitor visit) const {
   if (!held_while_suspended_) return own_stack_.scan(visit);
   const List<Address>& held = *held_while_suspended_;
   visit(Range::sized(address_of(held.data()), held.size() * word_bytes));
+}
+
+void Mutator::copy_stack_to(List<Address>& copy) const {
+  scan_stack([&](Range words) { copy_addresses(words, copy); });
 }
 
 void Mutator::log(Slot slot, StoredRef old) {

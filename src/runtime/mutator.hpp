@@ -51,6 +51,8 @@ class Mutator {
   /// In a signal handler that has interrupted the program's code. Stops until any pause has ended,
   /// and for the rest of a system call that was waiting. Returns false at once if it cannot.
   [[nodiscard]] bool stop_for(Interruption& interruption);
+  /// Ends that early, for a handler of the program's that uses the heap during the system call.
+  void end_preemption();
   /// Invariant adrift-until-slow: after a pause that found it preempted, a thread may finish one
   /// fast path by what it read before. So its area and log are taken from it, and every fast path
   /// fails, until it enters the library and rejoins.
@@ -94,6 +96,9 @@ class Mutator {
   /// Has it call stop_for(), wherever it is.
   void preempt() { static_cast<void>(interruptible_.interrupt()); }
   [[nodiscard]] pthread_t thread() const { return thread_; }
+  [[nodiscard]] bool is_of_this_thread() const {
+    return pthread_equal(thread_, pthread_self()) != 0;
+  }
   [[nodiscard]] pid_t thread_id() const { return thread_id_; }
 
   /// While it is stopped.
@@ -113,6 +118,8 @@ class Mutator {
 
   void retire_area();
   void scan_stack(RangeVisitor visit) const;
+  /// Appends the words of that which may be addresses.
+  void copy_stack_to(List<Address>& copy) const;
 
   /// What the thread has taken from the heap, from which its areas are sized.
   struct Appetite {

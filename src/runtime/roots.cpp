@@ -87,6 +87,11 @@ void Roots::remove_fiber(const CallStack& stack) {
   shrink_if_sparse(fibers_);
 }
 
+void Roots::add_lost_stacks(std::span<const Address> words) {
+  const std::scoped_lock lock{mutex_};
+  lost_stacks_.insert(lost_stacks_.end(), words.begin(), words.end());
+}
+
 void Roots::pin(Object object) {
   const std::scoped_lock lock{mutex_};
   ++pin_counts_[object.payload()];
@@ -148,6 +153,8 @@ void RootScan::search_stacks(Range wanted, CandidateSink sink) const {
   roots_.workers_.for_each_index(workers, mutators.size(),
                                  [&](std::size_t index) { mutators[index]->scan_stack(search); });
   for (const CallStack* fiber : roots_.fibers_) fiber->scan(search);
+  search(Range::sized(address_of(roots_.lost_stacks_.data()),
+                      roots_.lost_stacks_.size() * word_bytes));
 }
 
 void RootScan::find_in_ranges(CandidateSink sink) const {

@@ -56,6 +56,8 @@ class Roots {
   bool remove_callback(tenure_root_callback callback, void* context);
   void add_fiber(const CallStack& stack);
   void remove_fiber(const CallStack& stack);
+  /// For good, in the child of a fork: the words on the stacks of the threads that it lacks.
+  void add_lost_stacks(std::span<const Address> words);
   void pin(Object object);
   bool unpin(Object object);
   /// While a RootScan lives.
@@ -79,6 +81,7 @@ class Roots {
   Globals globals_{heap_};
   std::mutex mutex_;
   List<Range> ranges_;
+  List<Address> lost_stacks_;
   List<Callback> callbacks_;
   std::unordered_set<const CallStack*, std::hash<const CallStack*>, std::equal_to<>,
                      reserve::Allocator<const CallStack*>>

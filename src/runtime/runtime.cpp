@@ -127,6 +127,10 @@ void Runtime::stop_for_fork() {
   const WorldStopped& stopped = stopped_for_fork_.emplace(world_, fork_times_);
   stopped.flush_logs();
   stopped.retire_areas();
+  // The child must not destroy an object that another thread was in the middle of changing.
+  for (const Mutator* mutator : stopped.mutators()) {
+    if (!mutator->is_of_this_thread()) mutator->copy_stack_to(stacks_of_others_);
+  }
   // One of them may hold a lock of malloc, which the C library takes before it forks. Threads of
   // the next heap, and holders of the locks below, may be waiting for it too.
   stopped.let_preempted_run();
@@ -145,6 +149,7 @@ void Runtime::resume_after_fork(bool in_child) {
   events_.after_fork(in_child);
   std::apply([](auto&... locks) { (locks.unlock(), ...); }, locks_across_fork());
   if (in_child) forget_other_threads(*stopped_for_fork_);
+  stacks_of_others_ = List<Address>{};
   stopped_for_fork_.reset();
   totals_.on_pause(fork_times_.end - fork_times_.start);
 }
@@ -154,6 +159,7 @@ void Runtime::forget_other_threads(const WorldStopped& stopped) {
     if (mutator->being_zeroed) heap_.free(heap_.install(*mutator->being_zeroed, Space::large, 0));
   }
   stopped.forget_other_threads();
+  roots_.add_lost_stacks(stacks_of_others_);
   workers_.forget_threads();
   admission_.forget_threads();
   prefaulter_.thread().forget_thread();

@@ -108,6 +108,7 @@ class Runtime {
   Prefaulter prefaulter_;
   PauseTimes fork_times_;
   std::optional<WorldStopped> stopped_for_fork_;
+  List<Address> stacks_of_others_;  // As that found them.
 };
 
 }  // namespace tenure::gc

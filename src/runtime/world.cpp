@@ -167,9 +167,8 @@ void WorldStopped::evict_guests() const {
 }
 
 void WorldStopped::forget_other_threads() const {
-  std::erase_if(world_.mutators_, [](const Mutator* mutator) {
-    return pthread_equal(mutator->thread(), pthread_self()) == 0;
-  });
+  std::erase_if(world_.mutators_,
+                [](const Mutator* mutator) { return !mutator->is_of_this_thread(); });
   for (Mutator* mutator : mutators()) mutator->note_new_process();
   world_.size_.store(world_.mutators_.size());
   world_.waiting_.store(0);

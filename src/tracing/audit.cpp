@@ -114,9 +114,9 @@ bool Audit::probe(RootScan& roots, List<Address>& candidates) {
   AuditWalk walk{view_, finalizers_, budget_.steps(), visit};
   walk.add_roots(candidates, roots.precise(),
                  has_all_roots ? roots.read_blocks(Coverage::all) : BlockSlots{});
-  const bool reached_the_end = walk.keep_all() && has_all_roots;
+  const bool reached_the_end = walk.keep_all();
   budget_.after_probe(walk.steps() + (has_all_roots ? steps_in_roots : 0), reached_the_end);
-  return has_news || (reached_the_end && !targets_.empty());
+  return has_news || (reached_the_end && has_all_roots && !targets_.empty());
 }
 
 void Audit::walk_all(RootScan& roots, List<Address>& candidates, Rung rung, Suspicion suspicion) {

@@ -28,12 +28,6 @@ struct Unlisted {
          !has_both(colour::minor_pair);
 }
 
-[[nodiscard]] inline bool is_listed(Object holder, Address word) {
-  const Type& type = holder.type();
-  return holder.element_slots(type).contains(word) ||
-         std::ranges::binary_search(type.slots(), word - holder.payload());
-}
-
 /// Visits the unlisted references among some of an object's doubtful words, but for those that are
 /// safe as they are. A RootScan must be alive, and every page walkable.
 template <class Visit>

@@ -228,7 +228,8 @@ TEST_P(StandardContainers, NodesPassBetweenOwnersThatKeepIterators) {
     Container outside;
     heap.visit([&] {
       auto* parent = make<Holding<std::pair<Container, typename Container::iterator>>>();
-      auto& [nodes, first] = parent->held;
+      Container& nodes = parent->held.first;
+      auto& first = parent->held.second;
       add_items(nodes, 50, make<Member>());
       first = nodes.begin();
       if constexpr (requires { outside.before_begin(); }) {

@@ -181,7 +181,7 @@ TEST_P(Destructors, OverruleThatProgramOnlyAtTheFourthCollectionForWhatTheyOwn) 
   int destroyed = 0;
   ExactHeap heap{options()};
   heap.run_finalizers();
-  heap.visit([&] { drop_mortals(10, [&] { ++destroyed; }); });
+  run_on_threads(heap, 1, [&](std::size_t) { drop_mortals(10, [&] { ++destroyed; }); });
   for (int collection = 0; collection < 4; ++collection) {
     EXPECT_EQ(destroyed, 0);
     heap.visit([&] { adjust_external_bytes(enough_to_collect); });

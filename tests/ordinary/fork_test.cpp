@@ -9,7 +9,9 @@
 #include <cerrno>
 #include <cstdlib>
 #include <mutex>
+#include <span>
 #include <thread>
+#include <vector>
 
 #include <tenure/tenure.h>
 
@@ -74,6 +76,7 @@ class PlainFork : public EveryCollector {
  protected:
   void SetUp() override {
     if (under_tsan) GTEST_SKIP() << "TSan cannot start threads in the child of a threaded process";
+    if (under_asan) GTEST_SKIP() << "the child can inherit a lock of ASan's malloc";
     if (under_emulator) GTEST_SKIP() << "qemu-user can deadlock in the child of a threaded process";
   }
 
@@ -183,6 +186,40 @@ TEST_P(PlainFork, ThreadsForkAtOnceWhileSeveralHeapsAreBusyAndOthersComeAndGo) {
   });
   EXPECT_TRUE(one.works());
   EXPECT_TRUE(other.works());
+}
+
+struct Agenda {
+  static inline std::atomic<int> destroyed = 0;
+  std::vector<Ref<Node>> jobs;
+  ~Agenda() { ++destroyed; }
+};
+
+TEST_P(PlainFork, TheChildDestroysNothingThatAnotherThreadWasUsing) {
+  Heap heap{small_heap()};
+  std::atomic<bool> has_begun = false;
+  const std::jthread user{[&](const std::stop_token& stop) {
+    auto* agenda = make<Agenda>();
+    for (has_begun = true; !stop.stop_requested(); agenda->jobs.clear()) agenda->jobs.resize(100);
+    keep_alive(agenda);
+  }};
+  ASSERT_TRUE(eventually([&] { return has_begun.load(); }));
+  EXPECT_TRUE(holds_in_child([&, before = Agenda::destroyed.load()] {
+    heap.collect();
+    return Agenda::destroyed == before;
+  }));
+}
+
+TEST_P(PlainFork, ALoopOverAContainerKeepsItsOwnerAcrossOne) {
+  Heap heap{small_heap()};
+  std::span<Ref<Node>> jobs;
+  run_on_threads(heap, 1,
+                 [&](std::size_t) { jobs = make<Agenda>(std::vector<Ref<Node>>(50))->jobs; });
+  const int before = Agenda::destroyed;
+  const Repeating collecting{[&] { heap.collect(); }};
+  for (const Ref<Node>& job : jobs) {
+    ASSERT_TRUE(holds_in_child([&] { return !job; }));
+    ASSERT_EQ(Agenda::destroyed, before);
+  }
 }
 
 TEST_P(PlainFork, FindsNoLockOfTheProcessHeld) {

@@ -257,6 +257,7 @@ TEST_P(GlobalRoots, LibrariesMayComeAndGoDuringAPause) {
 }
 
 TEST_P(GlobalRoots, ALibraryHasRootsWhenNoDescriptorIsLeft) {
+  if (under_asan) GTEST_SKIP() << "UBSan needs a pipe to check a virtual call";
   Heap heap{options()};
   const LoadedLibrary library{TENURE_LARGE_LIBRARY};
   const KeptNodes globals{library.globals(), 1000};

@@ -8,6 +8,8 @@
 #include <csetjmp>
 #include <csignal>
 #include <mutex>
+#include <thread>
+#include <variant>
 
 #include "support/collectors.hpp"
 #include "support/heaps.hpp"
@@ -41,6 +43,37 @@ class UnrulyThread : public EveryCollector {
   void SetUp() override { is_done_ = false; }
 };
 TENURE_INSTANTIATE_FOR_COLLECTORS(UnrulyThread);
+
+TEST_P(UnrulyThread, KeepsANumberThatTookThePlaceOfItsLastStore) {
+  struct Cell {
+    std::variant<long, Ref<Node>> content;
+  };
+  auto* cell = make<Cell>();
+  shake(heap_);
+  keeps_a_list_through([&] {
+    cell->content.emplace<Ref<Node>>() = nullptr;
+    cell->content = 100'000'000'000;
+    spin();
+  });
+  EXPECT_EQ(std::get<long>(cell->content), 100'000'000'000);
+}
+
+TEST_P(UnrulyThread, MayUseTheHeapInAHandlerThatEndsItsSleep) {
+  if (under_tsan) GTEST_SKIP() << "TSan reports any malloc in a handler";
+  static bool was_intact = false;
+  const auto usual =
+      std::signal(SIGUSR1, [](int) { was_intact = is_intact_list(make_list(100'000), 100'000); });
+  std::jthread other{[&, sleeper = pthread_self(), id = gettid()] {
+    const std::string state = "/proc/self/task/" + std::to_string(id) + "/stat";
+    EXPECT_TRUE(eventually([&] { return read_file(state).find(") S") != std::string::npos; }));
+    heap_.collect();
+    pthread_kill(sleeper, SIGUSR1);
+  }};
+  pause();
+  other.join();
+  std::signal(SIGUSR1, usual);
+  EXPECT_TRUE(std::exchange(was_intact, false));
+}
 
 TEST_P(UnrulyThread, ComputesWithNoSafepoint) { keeps_a_list_through(spin); }
 
