@@ -61,12 +61,14 @@ tenure_status tenure_add_root_range(tenure_heap* heap, const void* start, std::s
     require((start != nullptr || bytes == 0) && bytes <= UINTPTR_MAX - address_of(start),
             "a root range must be memory that can be read");
     heap->roots().add_range(Range::sized(address_of(start), bytes));
+    heap->world().count_registered_memory(+1);
   });
 }
 
 tenure_status tenure_remove_root_range(tenure_heap* heap, const void* start) {
   return guarded([&] {
     require(heap->roots().remove_range(address_of(start)), "no root range starts there");
+    heap->world().count_registered_memory(-1);
   });
 }
 
@@ -83,7 +85,7 @@ tenure_status tenure_add_root_callback(tenure_heap* heap, tenure_root_callback c
   return guarded([&] {
     require(callback != nullptr, "a root callback cannot be null");
     heap->roots().add_callback(callback, context);
-    heap->world().count_root_callbacks(+1);
+    heap->world().count_registered_memory(+1);
   });
 }
 
@@ -91,7 +93,7 @@ tenure_status tenure_remove_root_callback(tenure_heap* heap, tenure_root_callbac
                                           void* context) {
   return guarded([&] {
     require(heap->roots().remove_callback(callback, context), "that root callback was not added");
-    heap->world().count_root_callbacks(-1);
+    heap->world().count_registered_memory(-1);
   });
 }
 

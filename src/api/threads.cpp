@@ -11,7 +11,7 @@ using namespace tenure::gc;
 
 struct tenure_fiber {
   CallStack stack;
-  Roots& roots;
+  Runtime& runtime;
 };
 
 namespace {
@@ -74,9 +74,10 @@ tenure_fiber* tenure_fiber_create(void* lowest, std::size_t bytes) {
   return guarded([&] {
     require(lowest != nullptr && bytes != 0, "a fiber needs a stack");
     const Range stack = Range::sized(address_of(lowest), bytes);
-    auto fiber = std::make_unique<tenure_fiber>(
-        tenure_fiber{CallStack{stack}, running_mutator().runtime().roots()});
-    fiber->roots.add_fiber(fiber->stack);
+    auto fiber =
+        std::make_unique<tenure_fiber>(tenure_fiber{CallStack{stack}, running_mutator().runtime()});
+    fiber->runtime.roots().add_fiber(fiber->stack);
+    fiber->runtime.world().count_registered_memory(+1);
     return fiber.release();
   });
 }
@@ -84,7 +85,9 @@ tenure_fiber* tenure_fiber_create(void* lowest, std::size_t bytes) {
 void tenure_fiber_destroy(tenure_fiber* fiber) {
   const InLibrary inside;
   const std::unique_ptr<tenure_fiber> owned{fiber};
-  if (owned) owned->roots.remove_fiber(owned->stack);
+  if (!owned) return;
+  owned->runtime.roots().remove_fiber(owned->stack);
+  owned->runtime.world().count_registered_memory(-1);
 }
 
 void tenure_fiber_switch(tenure_fiber* target, void (*swap)(void*), void* context) {

@@ -43,7 +43,8 @@ SystemCall SignalContext::call() const {
 
 void SignalContext::return_from_call(Address site, long value) {
   auto& registers = saved_->uc_mcontext.gregs;
-  registers[REG_RIP] = static_cast<greg_t>(site + call_instruction_bytes);
+  const Address next = site + call_instruction_bytes;
+  registers[REG_RIP] = static_cast<greg_t>(next);
   registers[REG_RAX] = value;
   // No code reads rcx after a call. Cleared, it tells the next signal that this result is final.
   registers[REG_RCX] = 0;

@@ -110,15 +110,16 @@ Mapping Mapping::reserve(std::size_t bytes) {
   // Under a limit, the slack could cost the heap its addresses.
   const std::size_t slack = address_space_limit() ? 0 : kept_clear + 2 * boundary_margin;
   const Range padded = map_closed(bytes + slack + huge_page_bytes, Closed::unreadable);
-  const Address first = round_up(padded.begin, huge_page_bytes);
+  const Address first = round_up(padded.begin + 1, huge_page_bytes);
   Mapping mapping;
   mapping.range_ = Range::sized(slack == 0 ? first : clear_of_boundaries(first, kept_clear), bytes);
-  unmap({padded.begin, mapping.range_.begin});
+  mapping.fence_bytes_ = system_page_bytes();
+  unmap({padded.begin, mapping.range_.begin - mapping.fence_bytes_});
   unmap({mapping.range_.end, padded.end});
   return mapping;
 }
 
-Mapping::~Mapping() { unmap(range_); }
+Mapping::~Mapping() { unmap({range_.begin - fence_bytes_, range_.end}); }
 
 bool GrowingMapping::grow_to(std::size_t bytes) {
   if (bytes <= bytes_) return true;

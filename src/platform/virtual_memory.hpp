@@ -24,12 +24,15 @@ class Mapping {
   /// locked memory, and is in no core dump. Throws std::bad_alloc.
   Mapping(std::size_t bytes, Closed closed);
   /// The same, unreadable and aligned to a huge page. Its first 3 GiB lie clear of
-  /// any multiple of 4 GiB, unless the address space is limited. Throws std::bad_alloc.
+  /// any multiple of 4 GiB, unless the address space is limited. No other mapping ends where it
+  /// begins, since the address of that end would keep the first object alive. Throws
+  /// std::bad_alloc.
   [[nodiscard]] static Mapping reserve(std::size_t bytes);
 
-  Mapping(Mapping&& other) noexcept : range_{std::exchange(other.range_, {})} {}
+  Mapping(Mapping&& other) noexcept { *this = std::move(other); }
   Mapping& operator=(Mapping&& other) noexcept {
     std::swap(range_, other.range_);
+    std::swap(fence_bytes_, other.fence_bytes_);
     return *this;
   }
   ~Mapping();
@@ -39,6 +42,7 @@ class Mapping {
 
  private:
   Range range_;
+  std::size_t fence_bytes_ = 0;  // Reserved with it, just below.
 };
 
 /// A reservation of which only the front is accessible. Not thread-safe.

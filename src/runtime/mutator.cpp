@@ -15,7 +15,8 @@ __thread tenure_detail_thread tenure_detail_self = {0, 0,       UINTPTR_MAX, UIN
 namespace tenure::gc {
 namespace {
 
-// With a root callback, a thread that computes may take this much CPU time to reach a safepoint.
+// Where safepoints are preferred, a thread that computes may take this much CPU time to reach a
+// safepoint.
 constexpr Duration longest_without_safepoint = std::chrono::milliseconds{250};
 
 // Leaves out the small numbers, which are most of a stack.
@@ -139,11 +140,10 @@ void Mutator::end_preemption() {
   is_preempted_.store(false);
 }
 
-// A root callback may rely on what the program does between safepoints. Only a thread that seems
-// never to reach one is stopped regardless.
+// Where safepoints are preferred, only a thread that seems never to reach one is stopped.
 bool Mutator::may_stop_between_safepoints() {
   if (!world_->holds_back(true)) return false;
-  if (!world_->spares_root_callbacks()) return true;
+  if (!world_->prefers_safepoints()) return true;
   const ThreadTime time = thread_time();
   if (!overdue_since_) overdue_since_ = time.user + time.system;
   return time.user + time.system - *overdue_since_ > longest_without_safepoint;

@@ -77,7 +77,7 @@ class ScannedBlocks {
 
     [[nodiscard]] bool is_full() const { return in_use_ == capacity_; }
     [[nodiscard]] void* take(const Request& request);
-    void put_back(Address block);
+    void put_back(Address start);
 
     Chunk* next_ = nullptr;
     Chunk* previous_ = nullptr;

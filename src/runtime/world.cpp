@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 
 // How long a thread has to stop by itself, which is cheaper for it than a signal.
 constexpr Duration usual_patience = 200us;
-// A root callback may read what a thread is changing, so even a short wait on a lock is let pass.
-constexpr Duration patience_for_callbacks = 10ms;
+// Where safepoints are preferred, even a short wait on a lock is let pass.
+constexpr Duration patience_for_safepoints = 10ms;
 constexpr Duration longest_between_signals = 4ms;
 
 // With no thread arriving for this long, the rest may be waiting for one that has been preempted.
@@ -103,7 +103,7 @@ const Mutator* World::request_stop(Duration limit) {
   }
   std::size_t running = tell_the_rest(&Mutator::ask_to_stop);
   Instant last_arrival = Clock::now();
-  for (Duration patience = spares_root_callbacks() ? patience_for_callbacks : usual_patience;
+  for (Duration patience = prefers_safepoints() ? patience_for_safepoints : usual_patience;
        !arrived_.spin_until(have_stopped, patience);
        patience = std::min(2 * patience, longest_between_signals)) {
     tell_the_rest(&Mutator::ask_to_stop);  // A thread that takes a new area may have undone that.

@@ -42,10 +42,11 @@ class World {
   /// When the latest pause ended. Only for a thread whose turn it is to collect.
   [[nodiscard]] Instant last_resumed() const { return last_resumed_; }
 
-  /// A root callback may count on threads being at safepoints, so those get longer to reach one.
-  void count_root_callbacks(int change) { root_callbacks_.fetch_add(change); }
-  [[nodiscard]] bool spares_root_callbacks() const {
-    return root_callbacks_.load() != 0 && !preempts_first_;
+  /// A program may change or free what it has registered as a root callback's data, a root range or
+  /// a fiber's stack between two safepoints. While there is any, threads get longer to reach one.
+  void count_registered_memory(int change) { registered_memory_.fetch_add(change); }
+  [[nodiscard]] bool prefers_safepoints() const {
+    return registered_memory_.load() != 0 && !preempts_first_;
   }
 
   // The mutators' side of a safepoint.
@@ -70,7 +71,7 @@ class World {
 
   Duration warn_after_;
   bool preempts_first_;
-  std::atomic<int> root_callbacks_{0};
+  std::atomic<int> registered_memory_{0};
   std::mutex mutex_;  // Guards the list, and is held throughout a pause.
   List<Mutator*> mutators_;
   std::atomic<std::size_t> size_{0};

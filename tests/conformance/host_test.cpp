@@ -23,6 +23,7 @@ std::vector<std::uintptr_t> host_settings() {
   sigset_t blocked;
   pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
   for (int signal = 1; signal <= SIGRTMAX; ++signal) {
+    if (under_tsan && signal == SIGRTMAX - 3) continue;  // TSan knows our handler by this one.
     struct sigaction action {};
     if (sigaction(signal, nullptr, &action) != 0) continue;  // The C library keeps a few.
     settings.push_back(reinterpret_cast<std::uintptr_t>(action.sa_handler));

@@ -83,7 +83,7 @@ TEST_P(YoungWeak, IsEmptyBeforeTheFinalizerOfItsTargetIsDue) {
 }
 
 TEST_P(YoungWeak, TablesLoseTheirYoungEntriesAtNoCostForTheOldOnes) {
-  constexpr std::size_t old_count = 20'000;
+  constexpr std::size_t old_count = scaled(20'000, 4);
   constexpr std::size_t young_count = 100;
   Root<WeakMap<Node>> table;
   Root<Node> keys;

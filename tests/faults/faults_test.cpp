@@ -29,7 +29,7 @@ class Program {
       attempt([&] { grow_list(); });
       if (list_)
         attempt([&] { ephemeron_ = make_ephemeron<Node>(list_, make<Node>(nullptr, 42)); });
-      attempt([&] { make<Mortal>(mortals_); });
+      for (int count = 0; count < 3; ++count) attempt([&] { make<Mortal>(mortals_); });
       attempt([&] { keep_alive(make_array<char>(2 * mib)); });
       attempt([&] { heap_->collect_young(); });
       attempt([&] { heap_->collect(); });

@@ -91,7 +91,7 @@ TEST_P(GlobalRoots, ASlotThatLeadsIntoAnotherHeapMayBeAssignedDuringAMarking) {
   ExactHeap other{options()};
   other.visit([] { std::ranges::generate(slots, [] { return make<Node>(); }); });
   Heap heap{options()};
-  const Root<Node> list = make_list(100'000);
+  const Root<Node> list = make_list(scaled(100'000));
   std::atomic<bool> is_done = false;
   std::jthread collector{[&] {
     while (!is_done) heap.collect();
@@ -99,7 +99,7 @@ TEST_P(GlobalRoots, ASlotThatLeadsIntoAnotherHeapMayBeAssignedDuringAMarking) {
   for (Ref<Node>& slot : slots) slot = nullptr, make_garbage(2 * kib);
   is_done = true;
   blocking([&] { collector.join(); });
-  EXPECT_TRUE(is_intact_list(list, 100'000));
+  EXPECT_TRUE(is_intact_list(list, scaled(100'000)));
 }
 
 TEST_P(GlobalRoots, EachHeapFindsItsOwnObjects) {

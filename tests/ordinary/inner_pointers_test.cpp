@@ -433,7 +433,7 @@ TEST_P(InnerPointers, ThreadsShareAndHashThemWhileCollectionsRun) {
   const Root shared{make_array<Ref<inner::Part>>(slots)};
   std::atomic<long> faults = 0;
   run_on_threads(heap, 3, [&](std::size_t thread) {
-    for (long step = 0; step < 150'000; ++step) {
+    for (long step = 0; step < scaled(150'000, 4); ++step) {
       Ref<inner::Part>& slot = (*shared)[(step * 7919 + static_cast<long>(thread)) % slots];
       if (const inner::Part* part = slot; part != nullptr && part->id != 0) {
         faults += part->id != identity_hash(part) ? 1 : 0;

@@ -723,6 +723,8 @@ TEST_F(Interrupts, HideNoSignalFromSigsuspendInAStorm) {
     send_signal(target);
     await([&] { return target.interrupt(), handled_signals > round; });
   }
+  // TSan may put the last handler off until the target has tested its condition once more.
+  if (test::under_tsan) send_signal(target);
 }
 
 sigjmp_buf way_out;

@@ -1,6 +1,7 @@
 // Threads that keep no rule: they block anywhere, and never poll.
 #include <malloc.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <ucontext.h>
 
@@ -56,6 +57,18 @@ TEST_P(UnrulyThread, KeepsANumberThatTookThePlaceOfItsLastStore) {
     spin();
   });
   EXPECT_EQ(std::get<long>(cell->content), 100'000'000'000);
+}
+
+TEST_P(UnrulyThread, MayUnmapARootRangeJustBeforeItRemovesIt) {
+  keeps_a_list_through([&] {
+    while (!is_done_) {
+      void* memory = mmap(nullptr, mib, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      const RootRange range{heap_, memory, mib};
+      munmap(memory, mib);
+      const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds{2};
+      while (std::chrono::steady_clock::now() < end) continue;
+    }
+  });
 }
 
 TEST_P(UnrulyThread, MayUseTheHeapInAHandlerThatEndsItsSleep) {

@@ -198,7 +198,7 @@ class UnlistedReferences : public EveryCollector {
   template <class Holder>
   [[nodiscard]] static Root<Array<Ref<Holder>>> make_holders(ExactHeap& heap, std::size_t count) {
     return heap.visit([&] {
-      const Root all{make_array<Ref<Holder>>(count)};
+      Root all{make_array<Ref<Holder>>(count)};
       for (Ref<Holder>& holder : *all) holder = make<Holder>(), make_garbage(kib);
       return all;
     });
@@ -494,7 +494,7 @@ TEST_P(UnlistedReferences, WordsThatOnlyLookLikeReferencesAreNeverChanged) {
   ExactHeap heap{options()};
   std::array<std::uintptr_t, 2> words{};
   const Root holder = heap.visit([&] {
-    const Root made{make<Leftovers>()};
+    Root made{make<Leftovers>()};
     made->words = words = words_like_references_to(make_lone_node(1));
     return made;
   });

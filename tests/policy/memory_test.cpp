@@ -1,6 +1,7 @@
 // Properties of the reservation, the page allocator, the area rule and packed lists.
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
+#include <sys/mman.h>
 
 #include <vector>
 
@@ -66,6 +67,12 @@ class AllocatorUser {
   std::vector<Range> taken_;
   std::size_t taken_bytes_ = 0;
 };
+
+TEST(Reservation, LetsNoOtherMappingEndWhereItBegins) {
+  const Mapping reservation = Mapping::reserve(128 * MiB);
+  void* const below = pointer_at(reservation.begin() - system_page_bytes());
+  EXPECT_EQ(msync(below, system_page_bytes(), MS_ASYNC), 0);  // It fails for unmapped memory.
+}
 
 // Side by side, these would pass several multiples of 4 GiB wherever the first one lay.
 TEST(Reservation, IsMissedByAPointerWhoseLowerHalfBecameASmallNumber) {

@@ -41,9 +41,8 @@ struct About {
 // declared. Its declaration asks about those, and gets `plain` as is_specialized() comes after it.
 template <class T>
 constexpr Contents find_element_contents() {
-  if constexpr (!std::is_same_v<T, std::remove_cv_t<T>>) {
-    return Contents::plain;
-  } else if constexpr (requires { is_specialized(typename About<T>::Question{}); }) {
+  if constexpr (std::is_same_v<T, std::remove_cv_t<T>> &&
+                requires { is_specialized(typename About<T>::Question{}); }) {
     return contents<T, T>;
   } else {
     return Contents::plain;

@@ -144,6 +144,7 @@ inline constexpr std::size_t most_known_members = 64;
 template <class T, std::size_t... index>
 constexpr std::size_t count_known_members(std::index_sequence<index...> /*so_far*/) {
   constexpr std::size_t count = sizeof...(index);
+  // NOLINTNEXTLINE(bugprone-branch-clone): the second question must not be asked of these.
   if constexpr (count > most_known_members || !WorthASurvey<T>) {
     return 0;
   } else if constexpr (requires { Specimen<T>{NthInitializer<index>{}..., OpaqueInitializer{}}; }) {
