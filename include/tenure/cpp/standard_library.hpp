@@ -167,6 +167,8 @@ class std::_Temporary_buffer<Iterator, T> {
   _Temporary_buffer(Iterator /*seed*/, size_type wanted) : wanted_{wanted} {}
 
   [[nodiscard]] size_type requested_size() const { return wanted_; }
+  // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): its newer name.
+  [[nodiscard]] size_type _M_requested_size() const { return wanted_; }
   [[nodiscard]] size_type size() const { return 0; }
   [[nodiscard]] T* begin() const { return nullptr; }
   [[nodiscard]] T* end() const { return nullptr; }

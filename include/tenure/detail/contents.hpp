@@ -18,6 +18,12 @@
 #include <tenure/cpp/scanned_allocator.hpp>
 #include <tenure/detail/aggregates.hpp>
 
+// GCC warns where a type is defined that was incomplete when it was asked about. Here that is
+// meant, and the place is in the program's own code, so this lasts to the end of the file.
+#if !defined(__clang__) && __GNUC__ >= 16
+#pragma GCC diagnostic ignored "-Wsfinae-incomplete"
+#endif
+
 namespace tenure::detail {
 
 // In the order in which those of a type's parts prevail.
