@@ -60,7 +60,14 @@ void Globals::find(Generation oldest, GlobalSearch::Sink sink) {
   }
   segments_.swap(still_there);
   bytes_read_ = search.bytes_read();
-  if (oldest == Generation::old) bytes_in_widest_search_ = bytes_read_;
+}
+
+std::size_t Globals::leading_bytes() const {
+  std::size_t bytes = 0;
+  for (const LargeSegment& segment : segments_) {
+    segment.leading().for_each_run([&](Range run) { bytes += run.size(); });
+  }
+  return bytes;
 }
 
 void Globals::catch_up() {

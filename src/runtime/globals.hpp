@@ -33,8 +33,8 @@ class Globals {
 
   /// By the latest find().
   [[nodiscard]] std::size_t bytes_read() const { return bytes_read_; }
-  /// By the latest one that covered both generations.
-  [[nodiscard]] std::size_t bytes_in_widest_search() const { return bytes_in_widest_search_; }
+  /// What a search for old objects reads, and one for young objects may not.
+  [[nodiscard]] std::size_t leading_bytes() const;
 
  private:
   using Segments = std::list<LargeSegment, reserve::Allocator<LargeSegment>>;
@@ -48,7 +48,6 @@ class Globals {
   ProcessLife life_ = ProcessLife::current();
   Segments segments_;
   std::size_t bytes_read_ = 0;
-  std::size_t bytes_in_widest_search_ = 0;
 };
 
 }  // namespace tenure::gc

@@ -175,7 +175,7 @@ void RootScan::find_all(CandidateSink sink) const {
 }
 
 std::size_t RootScan::bytes_if_widened() const {
-  return roots_.globals_.bytes_in_widest_search() + ScannedBlocks::of_process().bytes();
+  return roots_.globals_.leading_bytes() + ScannedBlocks::of_process().bytes();
 }
 
 // With none, it takes no lock. A block that appears during the pause is made by a thread that has

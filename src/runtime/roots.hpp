@@ -126,7 +126,7 @@ class RootScan {
 
   /// From now on, searches leave out nothing.
   void widen() { oldest_ = Generation::old; }
-  /// About how much memory such a search and a read_blocks() would read, beside the stacks.
+  /// About how much more memory such a search and a read_blocks() would read.
   [[nodiscard]] std::size_t bytes_if_widened() const;
 
   // Addresses whose objects must stay in place. Several threads may call the sink at once.

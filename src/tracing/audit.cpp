@@ -51,6 +51,7 @@ List<Address> Audit::candidates(RootScan& roots, Rung rung) {
   if (!is_needed()) return roots.candidates();
   const std::size_t taken_before = std::exchange(taken_bytes_, spaces_.taken_bytes());
   budget_.earn(taken_bytes_ - taken_before);
+  if (rung != Rung::young) budget_.grant_a_long_probe();
   time_in_whole_walk_ = {};
 
   const Suspicion suspicion = examine_types();

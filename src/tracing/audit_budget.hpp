@@ -42,6 +42,11 @@ class AuditBudget {
     return std::clamp(reached_the_end_ ? savings_ : earned_, least_steps, most_steps);
   }
 
+  /// Before an old collection, which dwarfs it. It shows whether the heap has become small again.
+  void grant_a_long_probe() {
+    savings_ += most_steps;
+    reached_the_end_ = true;
+  }
   void after_probe(std::size_t steps, bool reached_the_end) {
     savings_ = saturating_subtract(savings_, steps);
     reached_the_end_ = reached_the_end;

@@ -61,7 +61,7 @@ TEST_P(UnrulyThread, KeepsANumberThatTookThePlaceOfItsLastStore) {
 
 TEST_P(UnrulyThread, MayUnmapARootRangeJustBeforeItRemovesIt) {
   keeps_a_list_through([&] {
-    while (!is_done_) {
+    for (; !is_done_; tenure::poll()) {
       void* memory = mmap(nullptr, mib, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
       const RootRange range{heap_, memory, mib};
       munmap(memory, mib);

@@ -642,6 +642,16 @@ TEST(AuditPolicy, SpendsItsSavingsAndThenOnlyWhatItEarns) {
   EXPECT_EQ(spent_on(SIZE_MAX), AuditBudget::most_steps + 999 * earned);
 }
 
+TEST(AuditPolicy, WalksToTheEndAgainOnceAnOldCollectionFindsTheHeapSmall) {
+  AuditBudget budget;
+  budget.after_probe(AuditBudget::most_steps, false);
+  EXPECT_EQ(budget.steps(), AuditBudget::least_steps);
+  budget.grant_a_long_probe();
+  EXPECT_EQ(budget.steps(), AuditBudget::most_steps);
+  budget.after_probe(5'000, true);
+  EXPECT_EQ(budget.steps(), AuditBudget::most_steps);
+}
+
 TEST(AuditPolicy, WatchesLongerAfterEachFindAndForAsLongAsPointersAreCertainOrMany) {
   AuditBudget budget;
   const auto whole_walks_after = [&](AuditBudget::Findings found) {
