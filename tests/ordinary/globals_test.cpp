@@ -197,6 +197,7 @@ TEST_P(GlobalRoots, ThreadLocalsKeepTheirObjectsUntilTheThreadExits) {
 }
 
 TEST_P(GlobalRoots, AChildOfAForkKeepsOnlyItsOwnThreadLocals) {
+  if (under_emulator) GTEST_SKIP() << "qemu-user starts no thread in the child of a fork";
   if (under_tsan) GTEST_SKIP() << "it allows no threads in the child of a fork";
   ExactHeap heap{options()};
   const auto own = heap.visit([] { return KeptNodes{std::span{thread_words}.first(1)}; });

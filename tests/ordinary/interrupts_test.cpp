@@ -379,6 +379,9 @@ TEST_P(InterruptedTimeout, EndsThoughInterruptsNeverDo) {
   if (test::under_emulator && (is_named("poll") || is_named("select"))) {
     GTEST_SKIP() << "the emulator does not say how much of the timeout is left";
   }
+  if (test::under_emulator && is_named("futex")) {
+    GTEST_SKIP() << "its first argument is lost, and the emulator has no restart_syscall()";
+  }
   Target target{[&] { wait_in_full(20ms); }};
   target.interrupt_until_done(1ms);
 }

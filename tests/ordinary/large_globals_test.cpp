@@ -174,6 +174,7 @@ TEST_P(LargeGlobals, TheKernelMayWriteToAWatchedPage) {
 }
 
 TEST_P(LargeGlobals, AChildAndItsParentEachSeeTheirOwnWrites) {
+  if (under_emulator) GTEST_SKIP() << "qemu-user starts no thread in the child of a fork";
   if (under_tsan) GTEST_SKIP() << "it allows no threads in the child of a fork";
   Heap heap{options()};
   fill_with_numbers(large_words);

@@ -17,6 +17,7 @@
 #include "heap/doubtful_types.hpp"
 #include "support/collectors.hpp"
 #include "support/heaps.hpp"
+#include "support/process.hpp"
 #include "tracing/audit_budget.hpp"
 
 // Named, since compilers spell an unnamed namespace differently in a type's name.
@@ -184,9 +185,6 @@ struct InC {
 
 class UnlistedReferences : public EveryCollector {
  protected:
-  // What is learnt of a type lasts as long as the process, so some tests need a new one.
-  UnlistedReferences() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
-
   static void collect_and_overwrite(ExactHeap& heap) {
     for (int round = 0; round < 2; ++round) {
       heap.collect_young();
@@ -255,6 +253,16 @@ class UnlistedReferences : public EveryCollector {
 };
 TENURE_INSTANTIATE_FOR_COLLECTORS(UnlistedReferences);
 
+// What is learnt of a type lasts as long as the process, so these tests start a new one.
+class NewlyUnlistedReferences : public UnlistedReferences {
+ protected:
+  void SetUp() override {
+    if (under_emulator) GTEST_SKIP() << "qemu-user cannot execute the test again";
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+  }
+};
+TENURE_INSTANTIATE_FOR_COLLECTORS(NewlyUnlistedReferences);
+
 TEST_P(UnlistedReferences, ASlotThatADerivedClassAdds) { expect_to_work<Derived>(); }
 TEST_P(UnlistedReferences, SlotsAndContainersWithNoList) { expect_to_work<Assorted>(); }
 TEST_P(UnlistedReferences, APrivateSlot) { expect_to_work<PrivateSlot>(); }
@@ -268,7 +276,7 @@ TEST_P(UnlistedReferences, ArraysOfPointers) { expect_to_work<PointerArrays>(); 
 TEST_P(UnlistedReferences, APointerIntoItself) { expect_to_work<SelfPointer>(); }
 TEST_P(UnlistedReferences, ASlotAndAPointerInACType) { expect_to_work<InC>(); }
 
-TEST_P(UnlistedReferences, TheFirstObjectOfATypeIsSeenInALargeHeap) {
+TEST_P(NewlyUnlistedReferences, TheFirstObjectOfATypeIsSeenInALargeHeap) {
   const auto run = [] {
     ExactHeap heap{options("--heap=32m")};
     const Root ballast = make_ballast(heap);
@@ -295,11 +303,11 @@ TEST_P(UnlistedReferences, OneThatIsFoundLeadsToAllTheOthers) {
   heap.visit([&] { EXPECT_EQ(dig_up<Untyped>(ballast)->get(), 2); });
 }
 
-TEST_P(UnlistedReferences, ASlotThatIsSetLateInALargeHeap) {
+TEST_P(NewlyUnlistedReferences, ASlotThatIsSetLateInALargeHeap) {
   EXPECT_EXIT(std::_Exit(set_late_in_a_large_heap<PrivateSlot>()), testing::ExitedWithCode(7), "");
 }
 
-TEST_P(UnlistedReferences, APointerToAHeapTypeThatIsSetLateInALargeHeap) {
+TEST_P(NewlyUnlistedReferences, APointerToAHeapTypeThatIsSetLateInALargeHeap) {
   EXPECT_EXIT(std::_Exit(set_late_in_a_large_heap<Pointer>()), testing::ExitedWithCode(7), "");
 }
 
@@ -459,7 +467,7 @@ TEST_P(UnlistedReferences, AWeakReferenceLeadsToAWholeObjectOrToNone) {
   });
 }
 
-TEST_P(UnlistedReferences, ALargeCostIsReportedWithTheMember) {
+TEST_P(NewlyUnlistedReferences, ALargeCostIsReportedWithTheMember) {
   const auto run = [] {
     Heap heap{options("--heap=128m")};
     const Root ballast{make_list(600'000)};
@@ -526,7 +534,7 @@ TEST_P(UnlistedReferences, TheVerifierAcceptsNumbersThatLookLikeAddresses) {
   EXPECT_NO_THROW(heap.verify());
 }
 
-TEST_P(UnlistedReferences, LegalPointersLeadToNoSearchOfTheHeap) {
+TEST_P(NewlyUnlistedReferences, LegalPointersLeadToNoSearchOfTheHeap) {
   struct Legal {
     const char* literal = "text";
     std::FILE* file = stdin;
@@ -544,6 +552,7 @@ TEST_P(UnlistedReferences, LegalPointersLeadToNoSearchOfTheHeap) {
 }
 
 TEST(DoubtfulTypes, TheLibraryHasNone) {
+  if (under_emulator) GTEST_SKIP() << "qemu-user cannot execute the test again";
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto run = [] {
     const Heap heap;
