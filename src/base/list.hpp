@@ -5,6 +5,8 @@
 // until the world resumes, or under a lock that a pause takes.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <cstddef>
 #include <deque>
 #include <mutex>
@@ -70,6 +72,22 @@ template <class T>
 using Deque = std::deque<T, reserve::Allocator<T>>;
 
 using Text = std::basic_string<char, std::char_traits<char>, reserve::Allocator<char>>;
+
+/// Joins strings and unsigned numbers, with no malloc and none of {fmt}'s large templates.
+template <class... Parts>
+[[nodiscard]] Text text_of(const Parts&... parts) {
+  Text text;
+  const auto append = [&]<class Part>(const Part& part) {
+    if constexpr (std::is_unsigned_v<Part>) {
+      std::array<char, 20> digits{};
+      text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), part).ptr);
+    } else {
+      text += part;
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
 
 /// For a step that a collection can do without. Says whether it was done. Throwing calls malloc, so
 /// in a pause, ask reserve::is_ample() first.

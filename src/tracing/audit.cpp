@@ -4,7 +4,6 @@
 #include <tenure/cpp/slots.hpp>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/report.hpp"
@@ -175,14 +174,10 @@ void Audit::forget_unlisted_slots() {
 
 void Audit::warn_of_cost() {
   if (std::exchange(has_warned_, true)) return;
-  std::array<char, 512> text{};  // The formats below take less.
-  char* end = fmt::format_to(text.data(), "pauses are long, since they search the heap: a member");
-  if (culprit_.offset) end = fmt::format_to(end, " at offset {}", *culprit_.offset);
-  end = fmt::format_to(end,
-                       " of {:.200} {}; if it is only data, declare `plain_data` or "
-                       "TENURE_DATA_PLAIN",
-                       culprit_.type->name, culprit_.problem);
-  warn({text.data(), end});
+  const Text place = culprit_.offset ? text_of(" at offset ", *culprit_.offset) : Text{};
+  warn(text_of("pauses are long, since they search the heap: a member", place, " of ",
+               culprit_.type->name, " ", culprit_.problem,
+               "; if it is only data, declare `plain_data` or TENURE_DATA_PLAIN"));
 }
 
 }  // namespace tenure::gc

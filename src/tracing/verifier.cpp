@@ -1,22 +1,11 @@
 #include "tracing/verifier.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <iterator>
 
 #include "base/report.hpp"
 
 namespace tenure::gc {
 namespace {
-
-// Invariant no-malloc-in-pause.
-template <class... Args>
-Text format_text(fmt::format_string<const Args&...> format, const Args&... args) {
-  Text text;
-  fmt::format_to(std::back_inserter(text), format, args...);
-  return text;
-}
 
 bool has_signature(StoredRef stored) {
   return (stored.bits() & colour::signature_mask) == colour::signature;
@@ -87,9 +76,9 @@ class Verifier {
 
   Object report(const Edge& edge, const char* problem) {
     if (fault_) return {};
-    fault_ = edge.holder ? format_text("the slot at offset {} of {} {}", edge.offset,
-                                       edge.holder.type().name, problem)
-                         : format_text("a {} {}", edge.root_kind, problem);
+    fault_ = edge.holder ? text_of("the slot at offset ", edge.offset, " of ",
+                                   edge.holder.type().name, " ", problem)
+                         : text_of("a ", edge.root_kind, " ", problem);
     return {};
   }
 
@@ -116,7 +105,7 @@ void Checkpoints::pass(const WorldStopped& stopped, const char* moment, Marks ma
   if (!are_on_) return;
   const bool has_run = if_memory_allows([&] {
     if (const std::optional<Text> fault = find_fault(view_, stopped, marks)) {
-      fail(format_text("heap verification failed {}: {}", moment, *fault));
+      fail(text_of("heap verification failed ", moment, ": ", *fault));
     }
   });
   if (!has_run) warn("there is no memory to verify the heap with");
