@@ -11,6 +11,8 @@ target_compile_options(tenure-cold PRIVATE $<$<CONFIG:Release>:-Os>)
 
 tenure_add_folders(tenure base platform heap runtime tracing collectors api)
 target_sources(tenure PRIVATE $<TARGET_OBJECTS:tenure-cold>)
+# In a unit of their own, the containers are linked only into the programs that call them.
+set_source_files_properties(api/containers/containers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(dependencies fmt::fmt Threads::Threads)
 foreach(part tenure tenure-cold)
