@@ -19,6 +19,29 @@
 namespace tenure::test {
 namespace {
 
+/// Ends the sleep of the thread that makes it with SIGUSR1, once a collection has found it asleep.
+class Waker {
+ public:
+  explicit Waker(Heap& heap)
+      : thread_{[this, &heap, sleeper = pthread_self(), id = gettid()] {
+          const std::string state = "/proc/self/task/" + std::to_string(id) + "/stat";
+          EXPECT_TRUE(eventually(
+              [&] { return is_ready_ && read_file(state).find(") S") != std::string::npos; }));
+          heap.collect();
+          pthread_kill(sleeper, SIGUSR1);
+        }} {}
+
+  /// An earlier signal could find the thread unprepared, or fail to end a sleep that has not begun.
+  void sleep() {
+    is_ready_ = true;
+    ::sleep(200);
+  }
+
+ private:
+  std::atomic<bool> is_ready_ = false;
+  std::jthread thread_;
+};
+
 class UnrulyThread : public EveryCollector {
  protected:
   /// Runs `wait`, which must last until `is_done_`, while another thread collects in every way.
@@ -76,14 +99,7 @@ TEST_P(UnrulyThread, MayUseTheHeapInAHandlerThatEndsItsSleep) {
   static bool was_intact = false;
   const auto usual =
       std::signal(SIGUSR1, [](int) { was_intact = is_intact_list(make_list(100'000), 100'000); });
-  std::jthread other{[&, sleeper = pthread_self(), id = gettid()] {
-    const std::string state = "/proc/self/task/" + std::to_string(id) + "/stat";
-    EXPECT_TRUE(eventually([&] { return read_file(state).find(") S") != std::string::npos; }));
-    heap_.collect();
-    pthread_kill(sleeper, SIGUSR1);
-  }};
-  pause();
-  other.join();
+  Waker{heap_}.sleep();
   std::signal(SIGUSR1, usual);
   EXPECT_TRUE(std::exchange(was_intact, false));
 }
@@ -132,11 +148,8 @@ TEST_P(UnrulyThread, JumpsOutOfItsSleepAndGoesOn) {
   if (under_tsan) GTEST_SKIP() << "TSan runs no handler inside another";
   static sigjmp_buf woken;
   signal(SIGUSR1, [](int) { siglongjmp(woken, 1); });
-  const std::jthread waker{[&, sleeper = pthread_self()] {
-    heap_.collect();
-    pthread_kill(sleeper, SIGUSR1);
-  }};
-  if (sigsetjmp(woken, 1) == 0) sleep(200);
+  Waker waker{heap_};
+  if (sigsetjmp(woken, 1) == 0) waker.sleep();
   keeps_a_list_through(spin);
 }
 
