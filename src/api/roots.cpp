@@ -12,6 +12,11 @@ bool is_of_running_heap(const tenure_slot* cell) {
   return mutator != nullptr && &RootCells::owner_of(cell) == &mutator->runtime().roots().cells();
 }
 
+// Invariant snapshot: a marking reads the cells beside the program, and no pause arms them.
+void shade_what_is_in(const tenure_slot* cell) {
+  if (const StoredRef old = Slot{cell}.load(); old.is_reference()) Mutator::running()->shade(old);
+}
+
 // Threads may race to give an empty root its cell.
 tenure_slot* give_cell(tenure_root& root) {
   RootCells& cells = running_mutator().runtime().roots().cells();
@@ -32,7 +37,9 @@ tenure_status set_root(tenure_root* root, tenure_value value, Store store) {
       if (value == 0) return;
       cell = give_cell(*root);
     }
+    shade_what_is_in(cell);
     store(cell);
+    RootCells::note_store(cell);
   });
 }
 
@@ -52,8 +59,9 @@ void tenure_root_release(tenure_root* root) {
   if (cell == nullptr) return;
   const InLibrary inside;
   RootCells& cells = RootCells::owner_of(cell);
-  if (is_of_running_heap(cell)) return cells.release(cell);
-  cells.abandon(cell);
+  if (!is_of_running_heap(cell)) return cells.abandon(cell);
+  shade_what_is_in(cell);
+  cells.release(cell);
 }
 
 tenure_status tenure_add_root_range(tenure_heap* heap, const void* start, std::size_t bytes) {

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <new>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/address.hpp"
@@ -71,6 +72,10 @@ using List = std::vector<T, reserve::Allocator<T>>;
 template <class T>
 using Deque = std::deque<T, reserve::Allocator<T>>;
 
+template <class Key, class Value, class Hash = std::hash<Key>>
+using Table = std::unordered_map<Key, Value, Hash, std::equal_to<>,
+                                 reserve::Allocator<std::pair<const Key, Value>>>;
+
 using Text = std::basic_string<char, std::char_traits<char>, reserve::Allocator<char>>;
 
 /// Joins strings and unsigned numbers, with no malloc and none of {fmt}'s large templates.
@@ -102,8 +107,8 @@ bool if_memory_allows(Step step) {
 }
 
 /// Has a vector or a hash table give back its room, once it uses little of it.
-template <class Table>
-void shrink_if_sparse(Table& table) {
+template <class Container>
+void shrink_if_sparse(Container& table) {
   const std::size_t ample = 8 * table.size() + 256;
   if constexpr (requires { table.capacity(); }) {
     if (table.capacity() > ample) table.shrink_to_fit();

@@ -131,9 +131,11 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   for (const Page* page : job.old_pages) used_without_old_garbage -= page->garbage_bytes();
   const unsigned workers = young_workers(!job.old_pages.empty());
   const bool is_only_young = job.old_pages.empty() && !job.starts_marking;
+  const Instant before_roots = Clock::now();
   RootScan roots{roots_, stopped, is_only_young ? Generation::young : Generation::old};
   const List<Object> held = audit_.held(roots, job.starts_marking ? Rung::old : Rung::young);
   age_crowded_pages(condemned, held, tenuring_);
+  const Duration time_for_held = Clock::now() - before_roots;
   const Evacuator::Outcome outcome =
       evacuator_.evacuate(roots, held, {condemned, workers, job.candidates});
   Snapshot snapshot = job.starts_marking ? begin_marking(roots, held, workers) : Snapshot{};
@@ -149,14 +151,22 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   cycle.event().work = outcome.work;
   cycle.event().tenuring_threshold = tenuring_.threshold();
   AgeTable ages;
-  for (const Condemned& page : condemned) ages.add(page.before, page.live_bytes);
+  std::size_t live_bytes = 0;
+  std::size_t young_live_bytes = 0;
+  for (const Condemned& page : condemned) {
+    ages.add(page.before, page.live_bytes);
+    live_bytes += page.live_bytes;
+    if (page.destination != old_age) young_live_bytes += page.live_bytes;
+  }
   tenuring_.learn(ages, allowance_.oldest_age(workers));
   survey_young_pages();
   const Duration cost = Clock::now() - start;
   allowance_.after_young({cost, outcome.work.promoted_bytes,
                           saturating_subtract(used_without_old_garbage, heap_.used_bytes())});
-  const Duration fixed_cost = roots.time_in_blocks() + audit_.time_in_whole_walk();
-  return {outcome.work, condemned.size(), cost - fixed_cost, std::move(snapshot)};
+  const RootCost root_cost{time_for_held + outcome.roots.time, outcome.roots.slots};
+  return {
+      outcome.work,       condemned.size(), cost, root_cost, share(young_live_bytes, live_bytes),
+      std::move(snapshot)};
 }
 
 void Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_thorough) {

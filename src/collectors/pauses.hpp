@@ -34,7 +34,9 @@ class Pauses {
   struct YoungOutcome {
     WorkCounts work;
     std::size_t pages = 0;
-    Duration cost{};  ///< Less what no smaller nursery would save: scanned blocks and whole audits.
+    Duration cost{};
+    RootCost roots;                 ///< A part of that.
+    double share_left_young = 0.0;  ///< Of the survivors.
     Snapshot snapshot;
   };
 

@@ -52,8 +52,17 @@ class PageState {
   /// Whether the marker covers it. Objects on other pages count as live, and are not traced.
   [[nodiscard]] constexpr bool is_marking() const { return (bits_ & marking_bit) != 0; }
   [[nodiscard]] constexpr PageState marking() const {
-    return PageState{static_cast<std::uint8_t>(bits_ | marking_bit)};
+    return PageState{static_cast<std::uint8_t>((bits_ & ~ahead_bit) | marking_bit)};
   }
+  /// Whether it is covered only for a head start, so that an unmarked object on it may be alive.
+  [[nodiscard]] constexpr bool is_marked_ahead() const {
+    return (bits_ & (marking_bit | ahead_bit)) == (marking_bit | ahead_bit);
+  }
+  [[nodiscard]] constexpr PageState marked_ahead() const {
+    return PageState{static_cast<std::uint8_t>(bits_ | marking_bit | ahead_bit)};
+  }
+  /// Whether the present marking decides which of its objects live.
+  [[nodiscard]] constexpr bool is_judged() const { return is_marking() && !is_marked_ahead(); }
 
   [[nodiscard]] constexpr Role role() const { return static_cast<Role>(bits_ & role_mask); }
   /// The age of the copies of its objects.
@@ -68,6 +77,7 @@ class PageState {
   static constexpr std::uint8_t young_bit = 0b0100;
   static constexpr std::uint8_t marking_bit = 0b1000;
   static constexpr unsigned destination_shift = 4;
+  static constexpr std::uint8_t ahead_bit = 0b1'0000;  // A covered page has no destination.
 
   std::uint8_t bits_;
 };

@@ -76,18 +76,22 @@ Page& PageHeap::install(const Extent& extent, Space space, Age age) {
   return page;
 }
 
-void PageHeap::free(Page& page) {
-  const Range granules = page.range;
-  if (!page.is_young()) remembered_.forget(granules);
-  if (page.space == Space::large) remembered_.blanks().forget(page);
-  if (page.vacant_bytes != 0) reoccupy(page);
-  set_state(page, PageState::of_age(old_age));
-  map(granules, nullptr);
-  poison(granules);
+void PageHeap::free(std::span<Page* const> pages) {
+  for (Page* page : pages) {
+    const Range granules = page->range;
+    if (!page->is_young()) remembered_.forget(granules);
+    if (page->space == Space::large) remembered_.blanks().forget(*page);
+    if (page->vacant_bytes != 0) reoccupy(*page);
+    set_state(*page, PageState::of_age(old_age));
+    map(granules, nullptr);
+    poison(granules);
+  }
   const std::scoped_lock lock{mutex_};
-  strike(page);
-  --extents_;
-  retire(granules);
+  for (Page* page : pages) {
+    strike(*page);
+    --extents_;
+    retire(page->range);
+  }
 }
 
 void PageHeap::shorten(Page& page, Address top) {
@@ -261,7 +265,7 @@ Object PageHeap::holder_of_argument(Object place) {
   const Page* page = page_at(place.start());
   if (page == nullptr || page->space != Space::small) return holder_of(place);
   if (place.start() % word_bytes == 0 && starts_.test(place.start())) return place;
-  std::unique_lock lock{walk_mutex_, std::defer_lock};
+  std::unique_lock lock{walk_mutex_of(*page), std::defer_lock};
   if (load_acquire(page->is_walkable)) lock.lock();
   return holder_of(place);
 }
@@ -294,7 +298,7 @@ Range PageHeap::next_occupied_gap(const Page& page, Range& rest) const {
 
 void PageHeap::adopt_marks(Page& page, std::size_t live_bytes) {
   {
-    std::unique_lock lock{walk_mutex_, std::defer_lock};
+    std::unique_lock lock{walk_mutex_of(page), std::defer_lock};
     if (page.is_walkable) lock.lock();
     starts_.copy_from(marks_, page.start_range());
     store_release(page.is_walkable, false);
@@ -354,7 +358,7 @@ bool PageHeap::commit_spare(Node node, std::size_t limit) {
 
 void PageHeap::uncommit_down_to(std::size_t bytes) {
   // In steps, since threads need the lock to allocate.
-  constexpr std::size_t step_bytes = 16 * MiB;
+  constexpr std::size_t step_bytes = huge_page_bytes;
   std::unique_lock lock{mutex_};
   const std::size_t before = allocator_.committed_bytes();
   if (before <= bytes && bytes != 0) return;
@@ -363,8 +367,7 @@ void PageHeap::uncommit_down_to(std::size_t bytes) {
     goal = std::max(bytes, saturating_subtract(goal, step_bytes));
     allocator_.uncommit_down_to(goal);
     if (allocator_.committed_bytes() > goal) break;
-    lock.unlock();
-    lock.lock();
+    mutex_.let_waiters_pass();
   }
   const std::size_t after = allocator_.committed_bytes();
   if (after < before) allocator_.release_tables();

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/function_ref.hpp"
@@ -16,6 +18,7 @@
 #include "heap/roster.hpp"
 #include "heap/side_table.hpp"
 #include "heap/size_classes.hpp"
+#include "platform/polite_mutex.hpp"
 
 namespace tenure::gc {
 
@@ -34,7 +37,8 @@ class PageHeap {
   [[nodiscard]] std::optional<Extent> take(std::size_t bytes, Node node, std::size_t headroom = 0);
   /// Makes it a page with no objects.
   Page& install(const Extent& extent, Space space, Age age);
-  void free(Page& page);
+  void free(Page& page) { free(std::array{&page}); }
+  void free(std::span<Page* const> pages);
   /// Frees the granules that lie wholly above `top`.
   void shorten(Page& page, Address top);
 
@@ -127,7 +131,7 @@ class PageHeap {
   /// Clear, except on pages that are being traced.
   [[nodiscard]] HeapBitmap& marks() { return marks_; }
   [[nodiscard]] bool is_unmarked(Object object) const {
-    return state_of(object).is_marking() && !marks_.test(object.start());
+    return state_of(object).is_judged() && !marks_.test(object.start());
   }
   [[nodiscard]] RememberedSet& remembered() { return remembered_; }
   /// The granules that have slots in the previous remembered set.
@@ -150,11 +154,14 @@ class PageHeap {
   void uncommit_down_to(std::size_t bytes);
 
   /// Held across a fork.
-  [[nodiscard]] std::mutex& mutex() { return mutex_; }
+  [[nodiscard]] PoliteMutex& mutex() { return mutex_; }
 
  private:
   [[nodiscard]] Roster& roster_of(const Page& page) {
     return page.is_young() ? young_pages_ : old_pages_;
+  }
+  [[nodiscard]] std::mutex& walk_mutex_of(const Page& page) {
+    return walk_mutexes_[page.range.begin / granule_bytes % walk_mutexes_.size()];
   }
   [[nodiscard]] Address walk(Address start, Address goal);
   void enrol(Page& page);
@@ -180,9 +187,9 @@ class PageHeap {
 
   // Invariant no-resurrection: a mutator's walk sets the start bits of the dead too, so it never
   // overlaps the sweep of its page. Neither is under way during a fork.
-  std::mutex walk_mutex_;
+  std::array<std::mutex, 61> walk_mutexes_;
 
-  mutable std::mutex mutex_;  // Guards what follows. The counters are also read without it.
+  mutable PoliteMutex mutex_;  // Guards what follows. The counters are also read without it.
   Roster young_pages_;
   Roster old_pages_;
   std::size_t extents_ = 0;         // Pages, and memory that has been taken for one.

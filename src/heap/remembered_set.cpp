@@ -4,9 +4,11 @@
 
 namespace tenure::gc {
 
-void RememberedSet::add_all(std::span<const Overwrite> overwrites) {
+std::size_t RememberedSet::add_all(std::span<const Overwrite> overwrites) {
   for (const Overwrite& overwrite : overwrites) current_->slots.prefetch(overwrite.slot);
-  for (const Overwrite& overwrite : overwrites) add(Slot{overwrite.slot});
+  std::size_t added = 0;
+  for (const Overwrite& overwrite : overwrites) added += add(Slot{overwrite.slot}) ? 1U : 0U;
+  return added;
 }
 
 // An ephemeron has no constructor, and remembering its key would keep that alive.

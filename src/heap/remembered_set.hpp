@@ -25,13 +25,15 @@ class RememberedSet {
   explicit RememberedSet(SideTables& tables)
       : halves_{Half{tables}, Half{tables}}, blanks_{tables} {}
 
+  /// Says whether the slot is new to the set.
   template <Sharing sharing = Sharing::shared>
-  void add(Slot slot) {
-    if (current_->slots.claim<sharing>(slot.address())) {
-      store_relaxed(current_->dirty[slot.address()], 1);
-    }
+  bool add(Slot slot) {
+    if (!current_->slots.claim<sharing>(slot.address())) return false;
+    store_relaxed(current_->dirty[slot.address()], 1);
+    return true;
   }
-  void add_all(std::span<const Overwrite> overwrites);
+  /// Returns how many were new.
+  std::size_t add_all(std::span<const Overwrite> overwrites);
   /// For an object whose constructor may yet store without the barrier.
   void add_fixed_slots(Object object);
   [[nodiscard]] bool contains(Slot slot) const {

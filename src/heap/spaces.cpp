@@ -42,7 +42,7 @@ std::optional<Chunk> Spaces::take_area(Request& request, std::size_t least, std:
   return carve(lanes.areas, most);
 }
 
-std::optional<Chunk> Spaces::take_object(Request& request) {
+std::optional<Chunk> Spaces::take_object(Request& request, std::size_t most) {
   if (!admit(request)) return std::nullopt;
   const std::size_t cell = cell_bytes(size_class_of(request.bytes));
   for (const bool borrows : {false, true}) {
@@ -54,7 +54,8 @@ std::optional<Chunk> Spaces::take_object(Request& request) {
       Lane* lane = borrows ? find_any_cell(lanes, fit) : find_own_gap(lanes, fit, request);
       if (lane == nullptr) continue;
       pad(*lane, fit.alignment);
-      return carve(*lane, fit.bytes);
+      const std::size_t whole = round_down(std::min(most, lane->gap.size()), fit.bytes);
+      return carve(*lane, borrows ? fit.bytes : std::max(fit.bytes, whole));
     }
   }
   return std::nullopt;

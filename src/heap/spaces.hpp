@@ -41,8 +41,9 @@ class Spaces {
   /// From `least` to `most` bytes of a young page.
   [[nodiscard]] std::optional<Chunk> take_area(Request& request, std::size_t least,
                                                std::size_t most);
-  /// Room for an object that is not large. It may lie in an old page.
-  [[nodiscard]] std::optional<Chunk> take_object(Request& request);
+  /// Room for an object that is not large. It may lie in an old page. A request for a cell gets
+  /// as many more as lie beside it, within `most` bytes.
+  [[nodiscard]] std::optional<Chunk> take_object(Request& request, std::size_t most = 0);
   /// Memory for a large object, which the caller pads, zeroes and installs.
   [[nodiscard]] std::optional<Extent> take_large(Request& request);
 

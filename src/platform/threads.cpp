@@ -8,7 +8,6 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <ctime>
 #include <utility>
@@ -44,9 +43,9 @@ void Backoff::wait() {
 #endif
 }
 
-void Signal::notify() {
+void Signal::notify(int most_woken) {
   notifications_.fetch_add(1);
-  if (sleepers_.load() != 0) wake_sleepers(&notifications_, INT_MAX);
+  if (sleepers_.load() != 0) wake_sleepers(&notifications_, most_woken);
 }
 
 std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument) {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <climits>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -33,8 +34,8 @@ class Backoff {
 /// Wakes threads that wait for a condition on atomics. It has no lock, so it survives a fork.
 class Signal {
  public:
-  /// Call after making a condition true.
-  void notify();
+  /// Call after making a condition true, for at most this many of the waiters.
+  void notify(int most_woken = INT_MAX);
 
   /// Returns whether `condition` came true before the timeout.
   template <class Condition>
@@ -95,6 +96,8 @@ class Thread {
 struct ThreadTime {
   Duration user{};
   Duration system{};
+
+  [[nodiscard]] Duration total() const { return user + system; }
 
   ThreadTime& operator+=(ThreadTime other) {
     user += other.user;

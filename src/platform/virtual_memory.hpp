@@ -51,6 +51,7 @@ class GrowingMapping {
   /// Throws std::bad_alloc.
   explicit GrowingMapping(std::size_t most_bytes) : mapping_{most_bytes, Closed::unreadable} {}
 
+  [[nodiscard]] Range range() const { return mapping_.range(); }
   [[nodiscard]] Range accessible() const { return Range::sized(mapping_.begin(), bytes_); }
   /// Makes at least this much accessible, unless the system refuses or too little is reserved.
   [[nodiscard]] bool grow_to(std::size_t bytes);

@@ -110,7 +110,10 @@ bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
 Object Allocator::try_outside(Attempt& attempt) {
   PageHeap& heap = runtime_.heap();
   attempt.request.node = heap.topology().current_node();
-  const std::optional<Chunk> chunk = runtime_.spaces().take_object(attempt.request);
+  const std::optional<Chunk> chunk =
+      CellRuns::can_serve(attempt.request)
+          ? attempt.mutator.cell_runs.take(attempt.request, runtime_.spaces(), heap)
+          : runtime_.spaces().take_object(attempt.request);
   if (!chunk) return {};
   if (chunk->is_zeroed) {
     runtime_.prefaulter().note_growth(chunk->range.size(), attempt.request.node);
@@ -142,6 +145,7 @@ Object Allocator::try_large(Attempt& attempt) {
     // It is no page yet, so a pause can go ahead without seeing it.
     attempt.mutator.being_zeroed = extent;
     blocking([&] {
+      const Delay delay{runtime_.delays(), DelayCause::new_memory, memory.size()};
       if (is_lazy) return zero_by_releasing(memory);
       std::memset(pointer_at(memory.begin), 0, memory.size());
     });
@@ -158,8 +162,9 @@ Object Allocator::try_large(Attempt& attempt) {
 
 void Allocator::count_outside(const Attempt& attempt) {
   const std::size_t bytes = attempt.request.bytes;
-  outside_allocations_.fetch_add(1, std::memory_order_relaxed);
-  outside_bytes_.fetch_add(bytes, std::memory_order_relaxed);
+  OutsideCounts& counts = outside_.own();
+  counts.allocations.fetch_add(1, std::memory_order_relaxed);
+  counts.bytes.fetch_add(bytes, std::memory_order_relaxed);
   runtime_.events().on_allocation({attempt.type.name, bytes, 0, bytes});
 }
 
@@ -182,8 +187,12 @@ void Allocator::fail_to_allocate(const Type& type, std::size_t bytes) const {
 }
 
 AreaCounts Allocator::counts() const {
-  return {refills_.load(), wasted_bytes_.load(), outside_allocations_.load(),
-          outside_bytes_.load()};
+  AreaCounts counts{refills_.load(), wasted_bytes_.load()};
+  for (const OutsideCounts& some : outside_) {
+    counts.outside_allocations += some.allocations.load();
+    counts.outside_bytes += some.bytes.load();
+  }
+  return counts;
 }
 
 }  // namespace tenure::gc

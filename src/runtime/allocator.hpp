@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/striped.hpp"
 #include "heap/object.hpp"
 #include "runtime/mutator.hpp"
 #include "telemetry/events.hpp"
@@ -25,6 +26,10 @@ class Allocator {
 
  private:
   struct Attempt;
+  struct OutsideCounts {
+    std::atomic<std::uint64_t> allocations{0};
+    std::atomic<std::uint64_t> bytes{0};
+  };
 
   [[nodiscard]] Object try_small(Attempt& attempt);
   [[nodiscard]] bool refill(Attempt& attempt, std::size_t preferred);
@@ -37,8 +42,7 @@ class Allocator {
   Runtime& runtime_;
   std::atomic<std::uint64_t> refills_{0};
   std::atomic<std::uint64_t> wasted_bytes_{0};
-  std::atomic<std::uint64_t> outside_allocations_{0};
-  std::atomic<std::uint64_t> outside_bytes_{0};
+  Striped<OutsideCounts> outside_;
   std::atomic<std::uint64_t> checked_allocations_{0};
 };
 

@@ -46,7 +46,7 @@ class BlockScan {
 
   [[nodiscard]] bool is_covered(Address address) const {
     const PageState state = heap_.state_at(address);
-    if (job_.coverage == Coverage::marking) return state.is_marking();
+    if (job_.coverage == Coverage::marking) return state.is_judged();
     return job_.coverage == Coverage::all || state.role() == PageState::Role::copying ||
            state.role() == PageState::Role::staying;
   }
@@ -54,7 +54,9 @@ class BlockScan {
   void read_owners(const Page& page) {
     if (is_on_a_stack_.empty()) search_stacks();
     heap_.for_each_object(page.start_range(), [&](Object object) {
-      if (!object.type().immovable) return;
+      // One that is marked already may not be scanned again, so its containers are roots.
+      const bool is_marked = job_.coverage == Coverage::marking && !heap_.is_unmarked(object);
+      if (is_marked || !object.type().immovable) return;
       const Address end = object.extent().end;
       for (Address at = object.payload(); at != end; at += word_bytes) {
         if (walk_.add_container_at({at, end})) read_container(object, at - object.payload());

@@ -89,6 +89,8 @@ class Collector {
   [[nodiscard]] virtual Object heal(Slot /*slot*/, StoredRef stored) { return stored.object(); }
   /// Has the marker treat the references that these overwrote as live.
   virtual void shade(std::span<const Overwrite> /*overwrites*/) {}
+  /// A thread's stores have added this many slots to the remembered set.
+  virtual void note_remembered(std::size_t /*slots*/) {}
 };
 
 }  // namespace tenure::gc

@@ -4,6 +4,7 @@
 #include "heap/spaces.hpp"
 #include "runtime/admission/allowance.hpp"
 #include "runtime/cycle.hpp"
+#include "runtime/delay.hpp"
 #include "runtime/finalizers.hpp"
 #include "runtime/race_delay.hpp"
 #include "runtime/roots.hpp"
@@ -24,6 +25,7 @@ struct CollectorParts {
   RaceDelay& race_delay;
   Allowance& allowance;
   Journal& journal;
+  DelayLog delays;
 };
 
 }  // namespace tenure::gc

@@ -34,27 +34,30 @@ HeapUsage Cycle::usage() const {
           journal_.allowance.capacity()};
 }
 
-void Cycle::measure_cpu(FunctionRef<void()> body) {
+Duration Cycle::measure_cpu(FunctionRef<void()> body) {
   const auto now = [&] { return journal_.workers.time() += thread_time(); };
   const ThreadTime before = now();
   body();
   const ThreadTime spent = now() - before;
   event_.cpu.user += spent.user;
   event_.cpu.system += spent.system;
+  return spent.total();
 }
 
-void Cycle::pause(std::string_view phase, FunctionRef<void(const WorldStopped&)> body,
-                  std::optional<Instant> waiting_since) {
+void Cycle::pause(std::string_view phase, FunctionRef<void(const WorldStopped&)> body) {
+  const Workers& workers = journal_.workers;
+  const auto shared_cpu = [&] { return workers.time().total() + workers.callers_time().total(); };
+  const Duration shared_before = shared_cpu();
   PauseTimes times;
-  measure_cpu([&] {
+  const Duration cpu = measure_cpu([&] {
     journal_.workers.start_missed();
     const WorldStopped stopped{journal_.world, times};
     run_to_the_end([&] { body(stopped); });
     event_.after = usage();
   });
-  const Instant start = waiting_since.value_or(times.start);
-  event_.start = std::min(event_.start, start);
-  event_.phases.push_back({phase, start, times.end - start, true});
+  event_.cpu_in_pauses += cpu;
+  event_.serial_cpu_in_pauses += cpu - (shared_cpu() - shared_before);
+  event_.phases.push_back({phase, times.start, times.end - times.start, true});
 }
 
 void Cycle::concurrently(std::string_view phase, FunctionRef<void()> body) {

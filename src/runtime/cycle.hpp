@@ -27,10 +27,8 @@ class Cycle {
  public:
   Cycle(Journal& journal, Scope scope, std::string_view name, std::string_view why);
 
-  /// Stops the world for `body`. `waiting_since` is for a mutator that was held up before it could
-  /// even ask.
-  void pause(std::string_view phase, FunctionRef<void(const WorldStopped&)> body,
-             std::optional<Instant> waiting_since = {});
+  /// Stops the world for `body`.
+  void pause(std::string_view phase, FunctionRef<void(const WorldStopped&)> body);
   /// Runs `body` while the program runs. Consecutive calls with one name make one phase.
   void concurrently(std::string_view phase, FunctionRef<void()> body);
 
@@ -40,7 +38,8 @@ class Cycle {
 
  private:
   [[nodiscard]] HeapUsage usage() const;
-  void measure_cpu(FunctionRef<void()> body);
+  /// Returns the CPU time of all threads.
+  Duration measure_cpu(FunctionRef<void()> body);
 
   Journal& journal_;
   CollectionEvent event_;

@@ -5,6 +5,9 @@
 namespace tenure::gc {
 namespace {
 
+// How many are judged under the lock at a time.
+constexpr std::size_t judged_at_once = 256;
+
 void append(Finalizers::Entries& to, Finalizers::Entries& from) {
   if (to.empty()) return to.swap(from);
   for (; !from.empty(); from.pop_front()) to.push_back(from.front());
@@ -29,8 +32,20 @@ Finalizers::Entries extract_if(Finalizers::Entries& entries, FunctionRef<bool(Sl
 
 void Finalizers::add(const Entry& entry) {
   reserve::require_ample();
-  const std::scoped_lock lock{mutex_};
-  young_.push_back(entry);
+  Batch& batch = batches_.own();
+  const std::scoped_lock lock{batch.mutex};
+  batch.entries.push_back(entry);
+}
+
+void Finalizers::gather_new() {
+  for (Batch& batch : batches_) {
+    std::unique_lock own_lock{batch.mutex};
+    const List<Entry> entries = std::move(batch.entries);
+    own_lock.unlock();
+    if (entries.empty()) continue;
+    const std::scoped_lock lock{mutex_};
+    young_.insert(young_.end(), entries.begin(), entries.end());
+  }
 }
 
 std::optional<Finalizers::Entry> Finalizers::take_any() {
@@ -66,6 +81,7 @@ std::optional<Finalizers::Entry> Finalizers::take_first(Entries& entries) {
 }
 
 Finalizers::Entries Finalizers::take(Generation oldest) {
+  gather_new();
   Entries taken;
   const std::scoped_lock lock{mutex_};
   merge(taken, young_);
@@ -90,6 +106,30 @@ void Finalizers::end_review(FunctionRef<void(Slot)> update) {
   const std::scoped_lock lock{mutex_};
   merge(young_, young);
   merge(old_, old);
+}
+
+// An entry that is not yet among the old was added after the marking began, so its object is alive.
+void Finalizers::begin_old_review() {
+  const std::scoped_lock lock{mutex_};
+  unjudged_old_.swap(old_);
+}
+
+bool Finalizers::judge_old(FunctionRef<bool(Slot)> is_dead, StopRequest should_stop) {
+  while (!unjudged_old_.empty()) {
+    {
+      const std::scoped_lock lock{mutex_};
+      for (std::size_t left = std::min(unjudged_old_.size(), judged_at_once); left > 0; --left) {
+        (is_dead(unjudged_old_.front().slot()) ? dead_old_ : old_).push_back(unjudged_old_.front());
+        unjudged_old_.pop_front();
+      }
+    }
+    if (should_stop()) break;
+  }
+  return unjudged_old_.empty();
+}
+
+void Finalizers::end_old_review(std::size_t revived_bytes) {
+  if (!dead_old_.empty()) make_due(std::exchange(dead_old_, {}), revived_bytes);
 }
 
 void Finalizers::make_due(Entries entries, std::size_t bytes) {

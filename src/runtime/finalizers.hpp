@@ -10,7 +10,9 @@
 
 #include "base/function_ref.hpp"
 #include "base/list.hpp"
+#include "base/striped.hpp"
 #include "heap/page_heap.hpp"
+#include "runtime/workers.hpp"
 
 namespace tenure::gc {
 
@@ -55,6 +57,15 @@ class Finalizers {
   /// Once objects have their final places and ages. `update` follows those that moved since.
   void end_review(FunctionRef<void(Slot)> update = [](Slot) {});
 
+  // For a marking of the old generation, in this order. Young collections may come in between.
+
+  void begin_old_review();
+  /// Says whether every entry has been judged.
+  [[nodiscard]] bool judge_old(FunctionRef<bool(Slot)> is_dead, StopRequest should_stop);
+  [[nodiscard]] const Entries& dead_old() const { return dead_old_; }
+  /// Makes those due, once they are revived. A second call does nothing.
+  void end_old_review(std::size_t revived_bytes);
+
   /// Visits the queue's slots. They stay valid only while the world is stopped.
   template <class Visit>
   void for_each_due(Visit visit) {
@@ -66,11 +77,13 @@ class Finalizers {
   /// Visits the slots of the entries that are not yet due, until `visit` returns false. The world
   /// must be stopped.
   bool all_of_waiting(FunctionRef<bool(Slot)> visit) {
+    gather_new();
     const std::scoped_lock lock{mutex_};
     const auto all_of = [&](const Entries& entries) {
       return std::ranges::all_of(entries, visit, &Entry::slot);
     };
-    return all_of(young_) && all_of(under_review_) && all_of(old_);
+    return all_of(young_) && all_of(under_review_) && all_of(old_) && all_of(unjudged_old_) &&
+           all_of(dead_old_);
   }
 
   [[nodiscard]] std::size_t due_count() const { return due_count_.load(); }
@@ -80,12 +93,24 @@ class Finalizers {
   [[nodiscard]] std::size_t due_bytes() const { return due_bytes_.load(std::memory_order_relaxed); }
 
  private:
+  /// Entries that a thread has added, and that have not yet joined the young.
+  struct Batch {
+    std::mutex mutex;
+    List<Entry> entries;
+  };
+
+  void gather_new();
   [[nodiscard]] Entries take(Generation oldest);
   [[nodiscard]] std::optional<Entry> take_first(Entries& entries);
   void make_due(Entries entries, std::size_t bytes);
 
   const PageHeap& heap_;
-  Entries under_review_;  // Collections take turns, which guards it.
+  Striped<Batch> batches_;
+
+  // Collections take turns, which guards these.
+  Entries under_review_;
+  Entries unjudged_old_;
+  Entries dead_old_;
 
   std::mutex mutex_;  // Guards what follows. The counts are also read without it.
   Entries young_;     // And all that are new.

@@ -236,17 +236,17 @@ void Mutator::copy_stack_to(List<Address>& copy) const {
 void Mutator::log(Slot slot, StoredRef old) {
   log_.set_top(fast_.log_top);
   // A full log is handed over first, so that no entry leaves before its store is made.
-  if (log_.is_full()) flush_log();
+  if (log_.is_full()) runtime_.collector().note_remembered(flush_log());
   log_.push({slot.address(), old.bits()});
   lend_log();
 }
 
 // Every pause that starts or ends a marking flushes first, so `is_marking_` holds for all entries.
-void Mutator::flush_log() { hand_over(log_.take(), is_marking_); }
+std::size_t Mutator::flush_log() { return hand_over(log_.take(), is_marking_); }
 
 // A page may have become old since a store to it, and then remembering the slot does no harm.
-void Mutator::hand_over(std::span<Overwrite> entries, bool is_marking) const {
-  if (entries.empty()) return;
+std::size_t Mutator::hand_over(std::span<Overwrite> entries, bool is_marking) const {
+  if (entries.empty()) return 0;
   // They are sorted in place: copies left on the stack would look like roots.
   const auto those_where = [&](auto condition) {
     return std::span{entries.begin(), std::partition(entries.begin(), entries.end(), condition)};
@@ -260,14 +260,16 @@ void Mutator::hand_over(std::span<Overwrite> entries, bool is_marking) const {
     return StoredRef{entry.old}.is_reference() &&
            (heap.range().contains(entry.slot) || !globals.include(entry.slot, thread_));
   };
-  heap.remembered().add_all(those_where(is_old));
+  const std::size_t gained = heap.remembered().add_all(those_where(is_old));
   if (is_marking) runtime_.collector().shade(those_where(held_reference));
+  return gained;
 }
 
 void Mutator::retire_area() {
   const auto retire = [](Area& area) { return area.retire(); };
   const std::size_t unused = running_ == this ? with_area(retire) : retire(area_);
   if (unused != 0) runtime_.allocator().count_waste(unused);
+  cell_runs.retire();
   appetite = {0, appetite.this_cycle};
 }
 

@@ -13,6 +13,7 @@
 #include "base/cancellation.hpp"
 #include "base/list.hpp"
 #include "heap/area.hpp"
+#include "heap/cell_runs.hpp"
 #include "heap/slot.hpp"
 #include "platform/interrupts.hpp"
 #include "platform/stack.hpp"
@@ -101,8 +102,8 @@ class Mutator {
   }
   [[nodiscard]] pid_t thread_id() const { return thread_id_; }
 
-  /// While it is stopped.
-  void flush_log();
+  /// While it is stopped. Returns how many slots the remembered set has gained.
+  std::size_t flush_log();
 
   // For a pause.
 
@@ -126,6 +127,7 @@ class Mutator {
     std::size_t this_cycle = 0;
     std::size_t last_cycle = 0;
   } appetite;
+  CellRuns cell_runs;
   /// Memory for a large object that is no page yet. The child of a fork gives it back.
   std::optional<Extent> being_zeroed;
 
@@ -135,7 +137,7 @@ class Mutator {
   void take_up_masks();
   [[nodiscard]] bool wait_to_run(FunctionRef<void()> prepare);
   [[nodiscard]] bool may_stop_between_safepoints();
-  void hand_over(std::span<Overwrite> entries, bool is_marking) const;
+  std::size_t hand_over(std::span<Overwrite> entries, bool is_marking) const;
 
   static constinit inline thread_local Mutator* running_ TENURE_DETAIL_TLS_MODEL = nullptr;
 

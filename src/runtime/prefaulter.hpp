@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "heap/page_heap.hpp"
+#include "runtime/delay.hpp"
 #include "runtime/mutator.hpp"
 #include "runtime/service.hpp"
 
@@ -18,8 +19,10 @@ class Prefaulter {
  public:
   /// Without a thread, those that allocate do the work. `capacity` gives the most that the heap may
   /// have committed.
-  Prefaulter(PageHeap& heap, bool has_thread, std::function<std::size_t()> capacity)
+  Prefaulter(PageHeap& heap, DelayLog delays, bool has_thread,
+             std::function<std::size_t()> capacity)
       : heap_{heap},
+        delays_{delays},
         has_thread_{has_thread},
         pace_{has_thread ? thread_pace : mutator_pace},
         capacity_{std::move(capacity)},
@@ -42,7 +45,10 @@ class Prefaulter {
   /// Touches a huge page if one is due. A pause may happen meanwhile.
   void help() {
     if (wants_help_.load(std::memory_order_relaxed) && wants_help_.exchange(false)) {
-      blocking([&] { touch_next(); });
+      blocking([&] {
+        const Delay delay{delays_, DelayCause::new_memory};
+        touch_next();
+      });
     }
   }
 
@@ -64,6 +70,7 @@ class Prefaulter {
   }
 
   PageHeap& heap_;
+  DelayLog delays_;
   bool has_thread_;
   Pace pace_;
   std::function<std::size_t()> capacity_;

@@ -1,6 +1,8 @@
 #include "runtime/root_cells.hpp"
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <utility>
 
@@ -62,6 +64,28 @@ struct alignas(block_bytes) RootCells::Block {
     full_rows &= ~bit(index / cells_per_row);
     --count;
   }
+
+  [[nodiscard]] bool leads_to(IsWanted is_wanted) const {
+    return std::ranges::any_of(cells, [&](const tenure_slot& cell) {
+      const StoredRef stored = Slot{&cell}.load();
+      return stored.is_reference() && is_wanted(stored.object());
+    });
+  }
+
+  void append_runs_to(List<Range>& runs) const {
+    const std::size_t earlier_runs = runs.size();
+    for (std::size_t row = 0; row < rows_per_block; ++row) {
+      if (taken[row] == 0) continue;
+      const Address start = address_of(&cells[row * cells_per_row]);
+      const Range run{start + lowest(taken[row]) * word_bytes,
+                      start + width(taken[row]) * word_bytes};
+      if (runs.size() != earlier_runs && run.begin - runs.back().end <= most_skipped_bytes) {
+        runs.back().end = run.end;
+      } else {
+        runs.push_back(run);
+      }
+    }
+  }
 };
 
 struct RootCells::Group : reserve::Allocated {
@@ -74,12 +98,22 @@ struct RootCells::Group : reserve::Allocated {
     return bit((address_of(&own) - memory.begin()) / block_bytes);
   }
 
+  [[nodiscard]] Mask those_leading_to(IsWanted is_wanted, Mask among) const {
+    Mask found = 0;
+    for (Mask rest = among & occupied; rest != 0; rest &= rest - 1) {
+      if (block(lowest(rest)).leads_to(is_wanted)) found |= bit(lowest(rest));
+    }
+    return found;
+  }
+
   RootCells& owner;
   Mapping memory{blocks_per_group * block_bytes};
   Group* next_with_room = nullptr;
   Mask occupied = 0;
   Mask full = 0;
   Mask idle = 0;
+  std::atomic<Mask> due{0};  // Only a pause clears a bit.
+  bool awaits_survey = false;
 };
 
 RootCells::RootCells() = default;
@@ -102,7 +136,21 @@ void RootCells::add_group() {
 }
 
 tenure_slot* RootCells::acquire() {
-  const std::scoped_lock lock{mutex_};
+  Spares& spares = spares_.own();
+  const std::scoped_lock own_lock{spares.mutex};
+  if (spares.count == 0) {
+    const std::scoped_lock lock{mutex_};
+    do {
+      spares.cells[spares.count] = take_cell();
+    } while (++spares.count < spares.cells.size() / 2 && first_with_room_ != nullptr);
+    std::ranges::reverse(std::span{spares.cells}.first(spares.count));
+  }
+  tenure_slot* cell = spares.cells[--spares.count];
+  Slot{cell}.store({});
+  return cell;
+}
+
+tenure_slot* RootCells::take_cell() {
   if (first_with_room_ == nullptr) add_group();
   Group& group = *first_with_room_;
   const std::size_t index = lowest(~group.full);
@@ -116,17 +164,37 @@ tenure_slot* RootCells::acquire() {
   tenure_slot* cell = block.take_cell();
   if (block.count == block.cells.size()) group.full |= bit(index);
   if (group.full == every_bit) first_with_room_ = group.next_with_room;
-  Slot{cell}.store({});
   ++in_use_;
   return cell;
 }
 
 void RootCells::release(tenure_slot* cell) {
-  const std::scoped_lock lock{mutex_};
   tenure_store_value(cell, colour::immediate);
-  free(cell);
-  --in_use_;
+  Spares& spares = spares_.own();
+  const std::scoped_lock own_lock{spares.mutex};
+  if (spares.count == spares.cells.size()) take_back(spares, spares.count / 2);
+  spares.cells[spares.count++] = cell;
+}
+
+void RootCells::take_back(Spares& spares, std::size_t leaving) {
+  const std::scoped_lock lock{mutex_};
+  for (; spares.count > leaving; --in_use_) free(spares.cells[--spares.count]);
   if (idle_blocks_ > most_idle_blocks) release_idle_blocks();
+}
+
+void RootCells::take_back_all_spares() {
+  for (Spares& spares : spares_) {
+    const std::scoped_lock own_lock{spares.mutex};
+    if (spares.count != 0) take_back(spares, 0);
+  }
+}
+
+void RootCells::note_store(const tenure_slot* cell) {
+  const Block& block = Block::holding(cell);
+  const Mask own = block.group->bit_of(block);
+  std::atomic<Mask>& due = block.group->due;
+  if ((due.load(std::memory_order_relaxed) & own) == 0)
+    due.fetch_or(own, std::memory_order_relaxed);
 }
 
 void RootCells::free(tenure_slot* cell) {
@@ -169,6 +237,7 @@ void RootCells::abandon(tenure_slot* cell) {
 }
 
 void RootCells::reclaim() {
+  take_back_all_spares();
   const std::scoped_lock lock{mutex_};
   if (std::exchange(has_abandoned_, false)) {
     for_each_block([&](Block& block) {
@@ -203,24 +272,39 @@ void RootCells::unmap_empty_groups() {
 List<Range> RootCells::slots() const {
   const std::scoped_lock lock{mutex_};
   List<Range> runs;
-  for_each_block([&](const Block& block) {
-    const std::size_t earlier_runs = runs.size();
-    for (std::size_t row = 0; row < rows_per_block; ++row) {
-      const Mask taken = block.taken[row];
-      if (taken == 0) continue;
-      const Address start = address_of(&block.cells[row * cells_per_row]);
-      const Range run{start + lowest(taken) * word_bytes, start + width(taken) * word_bytes};
-      if (runs.size() != earlier_runs && run.begin - runs.back().end <= most_skipped_bytes) {
-        runs.back().end = run.end;
-      } else {
-        runs.push_back(run);
-      }
-    }
-  });
+  for_each_block([&](const Block& block) { block.append_runs_to(runs); });
   return runs;
 }
 
+List<Range> RootCells::due_slots(IsWanted is_wanted) {
+  const std::scoped_lock lock{mutex_};
+  List<Range> runs;
+  for (const std::unique_ptr<Group>& group : groups_) {
+    group->due = group->those_leading_to(is_wanted, group->due);
+    for (Mask rest = group->due; rest != 0; rest &= rest - 1) {
+      group->block(lowest(rest)).append_runs_to(runs);
+    }
+  }
+  return runs;
+}
+
+void RootCells::begin_survey() {
+  const std::scoped_lock lock{mutex_};
+  for (const std::unique_ptr<Group>& group : groups_) group->awaits_survey = true;
+}
+
+bool RootCells::survey_some(IsWanted is_wanted) {
+  const std::scoped_lock lock{mutex_};
+  const auto next = std::ranges::find_if(groups_, &Group::awaits_survey);
+  if (next == groups_.end()) return false;
+  Group& group = **next;
+  group.due |= group.those_leading_to(is_wanted, every_bit);
+  group.awaits_survey = false;
+  return true;
+}
+
 void RootCells::orphan() {
+  take_back_all_spares();
   std::unique_lock lock{mutex_};
   is_orphan_ = true;
   for_each_block([](Block& block) { block.cells.fill({}); });

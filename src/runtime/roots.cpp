@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <numeric>
 
 #include "runtime/block_scan.hpp"
 #include "runtime/candidates.hpp"
@@ -10,16 +12,45 @@
 namespace tenure::gc {
 namespace {
 
-// Waking a worker takes about as long as reading this many.
-constexpr std::size_t stacks_per_worker = 64;
+// Waking a worker takes about as long as resolving this many, as most walk a part of a page.
+constexpr std::size_t candidates_per_worker = 256;
 
-template <class Entries, class Matches>
-bool erase_last(Entries& entries, Matches matches) {
-  const auto found = std::find_if(entries.rbegin(), entries.rend(), matches);
-  if (found == entries.rend()) return false;
-  entries.erase(std::prev(found.base()));
-  shrink_if_sparse(entries);
+// Returns false if there was none to take.
+template <class Counts>
+bool count_down(Counts& counts, const typename Counts::key_type& key) {
+  const auto found = counts.find(key);
+  if (found == counts.end()) return false;
+  if (--found->second == 0) counts.erase(found);
+  shrink_if_sparse(counts);
   return true;
+}
+
+// Replaces the candidates by the starts of their holders, in order, and then by zeros.
+void resolve_in_place(std::span<Address> candidates, PageHeap& heap) {
+  std::ranges::sort(candidates);
+  std::size_t found = 0;
+  Range last;
+  for (const Address address : candidates) {
+    if (const Object object = last.contains(address) ? Object{} : heap.object_at(address)) {
+      candidates[found++] = object.start();
+      last = object.extent();
+    }
+  }
+  std::ranges::fill(candidates.subspan(found), 0);
+}
+
+// Groups them into `count` equal stretches of addresses, and returns where each group ends.
+List<std::size_t> group_by_address(List<Address>& candidates, std::size_t count) {
+  const auto [lowest, highest] = std::ranges::minmax(candidates);
+  const auto shift = std::bit_width((highest - lowest) / count);
+  const auto group_of = [shift, base = lowest](Address at) { return (at - base) >> shift; };
+  List<std::size_t> ends(count);
+  for (const Address address : candidates) ++ends[group_of(address)];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+  List<Address> grouped(candidates.size());
+  for (const Address address : candidates) grouped[ends[group_of(address)]++] = address;
+  candidates.swap(grouped);
+  return ends;
 }
 
 }  // namespace
@@ -35,15 +66,24 @@ void find_candidates(Range memory, Range heap, CandidateSink sink) {
   if (count != 0) sink({found.data(), count});
 }
 
-List<Object> objects_at(List<Address> candidates, PageHeap& heap) {
-  std::ranges::sort(candidates);
+List<Object> objects_at(List<Address> candidates, PageHeap& heap, Workers& workers,
+                        unsigned count) {
+  count = static_cast<unsigned>(
+      std::min<std::size_t>(count, candidates.size() / candidates_per_worker));
+  if (count <= 1) {
+    resolve_in_place(candidates, heap);
+  } else {
+    const List<std::size_t> ends = group_by_address(candidates, std::size_t{64} * count);
+    workers.for_each_index(count, ends.size(), [&](std::size_t group) {
+      const std::size_t begin = group == 0 ? 0 : ends[group - 1];
+      resolve_in_place(std::span{candidates}.subspan(begin, ends[group] - begin), heap);
+    });
+  }
   List<Object> objects;
-  Range last;
-  for (const Address address : candidates) {
-    const Page* page = last.contains(address) ? nullptr : heap.page_at(address);
-    if (const Object object = page != nullptr ? heap.object_in(*page, address) : Object{}) {
-      objects.push_back(object);
-      last = object.extent();
+  for (const Address start : candidates) {
+    // An object may reach into several groups.
+    if (start != 0 && (objects.empty() || objects.back().start() != start)) {
+      objects.push_back(Object::starting_at(start));
     }
   }
   return objects;
@@ -56,35 +96,50 @@ Roots::~Roots() {
 
 void Roots::add_range(Range range) {
   const std::scoped_lock lock{mutex_};
-  ranges_.push_back(range);
+  ranges_[range.begin].push_back(range);
 }
 
 bool Roots::remove_range(Address start) {
   const std::scoped_lock lock{mutex_};
-  return erase_last(ranges_, [&](Range range) { return range.begin == start; });
+  const auto found = ranges_.find(start);
+  if (found == ranges_.end() || found->second.empty()) return false;
+  found->second.pop_back();
+  if (found->second.empty()) ranges_.erase(found);
+  shrink_if_sparse(ranges_);
+  return true;
 }
 
 void Roots::add_callback(tenure_root_callback callback, void* context) {
   const std::scoped_lock lock{mutex_};
-  callbacks_.emplace_back(callback, context);
+  ++callback_counts_[{callback, context}];
 }
 
 bool Roots::remove_callback(tenure_root_callback callback, void* context) {
   const std::scoped_lock lock{mutex_};
-  return erase_last(callbacks_, [&](Callback known) {
-    return known == Callback{callback, context};
-  });
+  return count_down(callback_counts_, {callback, context});
 }
 
 void Roots::add_fiber(const CallStack& stack) {
   const std::scoped_lock lock{mutex_};
-  fibers_.insert(&stack);
+  if (fibers_.size() == fibers_.capacity()) fibers_.reserve(2 * fibers_.size() + 1);
+  fiber_places_.emplace(&stack, fibers_.size());
+  fibers_.push_back(&stack);
 }
 
 void Roots::remove_fiber(const CallStack& stack) {
   const std::scoped_lock lock{mutex_};
-  fibers_.erase(&stack);
+  const std::size_t place = fiber_places_.at(&stack);
+  fibers_[place] = fibers_.back();
+  fiber_places_[fibers_.back()] = place;
+  fibers_.pop_back();
+  fiber_places_.erase(&stack);
   shrink_if_sparse(fibers_);
+  shrink_if_sparse(fiber_places_);
+}
+
+std::size_t Roots::fiber_count() {
+  const std::scoped_lock lock{mutex_};
+  return fibers_.size();
 }
 
 void Roots::add_lost_stacks(std::span<const Address> words) {
@@ -100,15 +155,23 @@ void Roots::pin(Object object) {
 
 bool Roots::unpin(Object object) {
   const std::scoped_lock lock{mutex_};
-  const auto found = pin_counts_.find(object.payload());
-  if (found == pin_counts_.end()) return false;
-  if (--found->second == 0) pin_counts_.erase(found);
-  shrink_if_sparse(pin_counts_);
-  return true;
+  return count_down(pin_counts_, object.payload());
 }
 
 void PreciseRoots::for_each_run(FunctionRef<void(Range, Kind)> visit) {
-  for (const Range cells : cells_->slots()) visit(cells, Kind::cell);
+  visit_with(cells_->slots(), visit);
+}
+
+void PreciseRoots::for_each_due_run(const PageHeap& heap, FunctionRef<void(Range, Kind)> visit) {
+  const auto may_be_collected = [&](Object object) {
+    const PageState state = heap.state_of(object);
+    return state.is_young() || state.role() != PageState::Role::none;
+  };
+  visit_with(cells_->due_slots(may_be_collected), visit);
+}
+
+void PreciseRoots::visit_with(std::span<const Range> cells, FunctionRef<void(Range, Kind)> visit) {
+  for (const Range run : cells) visit(run, Kind::cell);
   visit(Range::sized(address_of(reported_.data()), reported_.size() * word_bytes), Kind::reported);
   finalizers_->for_each_due(
       [&](Slot slot) { visit(Range::sized(slot.address(), word_bytes), Kind::due); });
@@ -122,7 +185,8 @@ RootScan::RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest)
       lock_{roots.mutex_},
       precise_{roots.cells(), roots.finalizers_} {
   tenure_root_visitor visitor;
-  for (const auto& [callback, context] : roots_.callbacks_) callback(&visitor, context);
+  for (const auto& [callback, count] : roots_.callback_counts_)
+    callback.first(&visitor, callback.second);
   const std::uintptr_t colours = stopped.barrier_state().colours.store_good();
   const auto report = [&](tenure_value& value) {
     if (!heap_.contains(Object::with_payload(value).start())) return;
@@ -143,22 +207,37 @@ void RootScan::update_reported() const {
   }
 }
 
-void RootScan::find_in_stacks(CandidateSink sink) const { search_stacks(heap_, sink); }
+Stacks RootScan::stacks() const {
+  return {stopped_.mutators(), roots_.fibers_, roots_.workers_, roots_.scanning_workers_};
+}
+
+void RootScan::find_in_stacks(CandidateSink sink) const {
+  const Stacks all = stacks();
+  if (sampled_stacks_ >= all.size()) return search_stacks(heap_, sink);
+  for (std::size_t count = 0; count < sampled_stacks_; ++count) {
+    all.scan(roots_.next_sampled_stack_++ % all.size(),
+             [&](Range memory) { find_candidates(memory, heap_, sink); });
+  }
+  search_lost_stacks(heap_, sink);
+}
 
 void RootScan::search_stacks(Range wanted, CandidateSink sink) const {
-  const auto search = [&](Range memory) { find_candidates(memory, wanted, sink); };
-  const std::span<Mutator* const> mutators = stopped_.mutators();
-  const auto workers = static_cast<unsigned>(
-      std::min<std::size_t>(1 + mutators.size() / stacks_per_worker, roots_.scanning_workers_));
-  roots_.workers_.for_each_index(workers, mutators.size(),
-                                 [&](std::size_t index) { mutators[index]->scan_stack(search); });
-  for (const CallStack* fiber : roots_.fibers_) fiber->scan(search);
-  search(Range::sized(address_of(roots_.lost_stacks_.data()),
-                      roots_.lost_stacks_.size() * word_bytes));
+  const Stacks all = stacks();
+  all.for_each([&](std::size_t index) {
+    all.scan(index, [&](Range memory) { find_candidates(memory, wanted, sink); });
+  });
+  search_lost_stacks(wanted, sink);
+}
+
+void RootScan::search_lost_stacks(Range wanted, CandidateSink sink) const {
+  const List<Address>& words = roots_.lost_stacks_;
+  find_candidates(Range::sized(address_of(words.data()), words.size() * word_bytes), wanted, sink);
 }
 
 void RootScan::find_in_ranges(CandidateSink sink) const {
-  for (const Range range : roots_.ranges_) find_candidates(range, heap_, sink);
+  for (const auto& [start, ranges] : roots_.ranges_) {
+    for (const Range range : ranges) find_candidates(range, heap_, sink);
+  }
 }
 
 void RootScan::find_in_globals(CandidateSink sink) const { roots_.globals_.find(oldest_, sink); }
@@ -189,12 +268,9 @@ const ScannedBlocks* RootScan::locked_blocks() {
 BlockSlots RootScan::read_blocks(Coverage coverage, FunctionRef<void(Slot, StoredRef)> heal) {
   const ScannedBlocks* blocks = locked_blocks();
   if (blocks == nullptr) return {};
-  const Instant start = Clock::now();
   const auto search = [&](Range wanted, CandidateSink sink) { search_stacks(wanted, sink); };
   const std::uintptr_t stale = stopped_.barrier_state().colours.load_bad();
-  BlockSlots slots = scan_blocks(*blocks, {roots_.heap_, coverage, search, heal, stale});
-  if (coverage != Coverage::all) time_in_blocks_ += Clock::now() - start;
-  return slots;
+  return scan_blocks(*blocks, {roots_.heap_, coverage, search, heal, stale});
 }
 
 void RootScan::find_in_blocks(CandidateSink sink) {

@@ -3,8 +3,6 @@
 #include <cstddef>
 #include <mutex>
 #include <span>
-#include <unordered_map>
-#include <unordered_set>
 
 #include <tenure/c/roots.h>
 
@@ -17,6 +15,7 @@
 #include "runtime/globals.hpp"
 #include "runtime/root_cells.hpp"
 #include "runtime/scanned_blocks.hpp"
+#include "runtime/stacks.hpp"
 #include "runtime/workers.hpp"
 #include "runtime/world.hpp"
 
@@ -31,8 +30,9 @@ namespace tenure::gc {
 /// Reports the addresses in `heap` that the words in `memory` may stand for.
 void find_candidates(Range memory, Range heap, CandidateSink sink);
 
-/// The objects that hold those addresses, each once, in address order.
-[[nodiscard]] List<Object> objects_at(List<Address> candidates, PageHeap& heap);
+/// The objects that hold those addresses, each once, in address order. Up to `count` workers look.
+[[nodiscard]] List<Object> objects_at(List<Address> candidates, PageHeap& heap, Workers& workers,
+                                      unsigned count);
 
 /// What the program has registered as reaching into the heap. Any thread may change it.
 class Roots {
@@ -66,12 +66,19 @@ class Roots {
   }
   [[nodiscard]] bool has_ever_pinned() const { return has_ever_pinned_; }
 
+  [[nodiscard]] std::size_t fiber_count();
+
   /// Held across a fork.
   [[nodiscard]] std::mutex& mutex() { return mutex_; }
 
  private:
   friend class RootScan;
   using Callback = std::pair<tenure_root_callback, void*>;
+  struct CallbackHash {
+    std::size_t operator()(Callback callback) const {
+      return reinterpret_cast<Address>(callback.first) + address_of(callback.second);
+    }
+  };
 
   PageHeap& heap_;
   Finalizers& finalizers_;
@@ -80,17 +87,15 @@ class Roots {
   RootCells::Owner cells_ = RootCells::create();
   Globals globals_{heap_};
   std::mutex mutex_;
-  List<Range> ranges_;
+  Table<Address, List<Range>> ranges_;  // By their starts, the latest last.
   List<Address> lost_stacks_;
-  List<Callback> callbacks_;
-  std::unordered_set<const CallStack*, std::hash<const CallStack*>, std::equal_to<>,
-                     reserve::Allocator<const CallStack*>>
-      fibers_;
-  std::unordered_map<Address, std::size_t, std::hash<Address>, std::equal_to<>,
-                     reserve::Allocator<std::pair<const Address, std::size_t>>>
-      pin_counts_;
+  Table<Callback, std::size_t, CallbackHash> callback_counts_;
+  List<const CallStack*> fibers_;
+  Table<const CallStack*, std::size_t> fiber_places_;
+  Table<Address, std::size_t> pin_counts_;
   bool has_ever_pinned_ = false;
   std::size_t expected_candidates_ = 0;
+  std::size_t next_sampled_stack_ = 0;
 };
 
 /// The roots that are slots, and whose objects may therefore move.
@@ -102,16 +107,20 @@ class PreciseRoots {
     due,       ///< In the queue of finalizers. Outside a pause, valid only during the visit.
   };
 
-  PreciseRoots(const RootCells& cells, Finalizers& finalizers)
+  PreciseRoots(RootCells& cells, Finalizers& finalizers)
       : cells_{&cells}, finalizers_{&finalizers} {}
 
   /// Visits every one, in runs of slots.
   void for_each_run(FunctionRef<void(Range, Kind)> visit);
+  /// The same, but for most of the cells that lead to no young object and no candidate.
+  void for_each_due_run(const PageHeap& heap, FunctionRef<void(Range, Kind)> visit);
 
  private:
   friend class RootScan;
 
-  const RootCells* cells_;
+  void visit_with(std::span<const Range> cells, FunctionRef<void(Range, Kind)> visit);
+
+  RootCells* cells_;
   Finalizers* finalizers_;
   List<StoredRef> reported_;
 };
@@ -124,7 +133,12 @@ class RootScan {
   /// A search may leave out the objects that are older than `oldest`.
   RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest = Generation::old);
 
-  /// From now on, searches leave out nothing.
+  [[nodiscard]] Stacks stacks() const;
+  /// For a caller that reads those itself: searches read only `count` of them, others each time.
+  void sample_stacks(std::size_t count) { sampled_stacks_ = count; }
+  void search_all_stacks() { sampled_stacks_ = SIZE_MAX; }
+
+  /// From now on, searches leave out no generation.
   void widen() { oldest_ = Generation::old; }
   /// About how much more memory such a search and a read_blocks() would read.
   [[nodiscard]] std::size_t bytes_if_widened() const;
@@ -139,7 +153,11 @@ class RootScan {
   [[nodiscard]] List<Address> candidates(Search search = &RootScan::find_all) const;
   /// The objects that hold those. Every page must be walkable.
   [[nodiscard]] List<Object> held(Search search = &RootScan::find_all) const {
-    return objects_at(candidates(search), roots_.heap_);
+    return holders_of(candidates(search));
+  }
+  [[nodiscard]] List<Object> holders_of(List<Address> candidates) const {
+    return objects_at(std::move(candidates), roots_.heap_, roots_.workers_,
+                      roots_.scanning_workers_);
   }
 
   [[nodiscard]] PreciseRoots& precise() { return precise_; }
@@ -155,22 +173,21 @@ class RootScan {
       Coverage coverage, FunctionRef<void(Slot, StoredRef)> heal = [](Slot, StoredRef) {});
   /// The addresses whose objects the scanned blocks keep in place.
   void find_in_blocks(CandidateSink sink);
-  /// Spent in read_blocks() for a trace. It does not depend on the size of the nursery.
-  [[nodiscard]] Duration time_in_blocks() const { return time_in_blocks_; }
 
  private:
   void search_stacks(Range wanted, CandidateSink sink) const;
+  void search_lost_stacks(Range wanted, CandidateSink sink) const;
   [[nodiscard]] const ScannedBlocks* locked_blocks();
 
   Roots& roots_;
   const WorldStopped& stopped_;
   Generation oldest_;
+  std::size_t sampled_stacks_ = SIZE_MAX;
   Range heap_;
   std::scoped_lock<std::mutex> lock_;
   PreciseRoots precise_;
   List<tenure_value*> reported_from_;
   std::unique_lock<ScannedBlocks> blocks_lock_{ScannedBlocks::of_process(), std::defer_lock};
-  Duration time_in_blocks_{};
 };
 
 }  // namespace tenure::gc

@@ -10,6 +10,9 @@
 namespace tenure::gc {
 namespace {
 
+// A service may never destroy its heap, which brings the last one.
+constexpr Duration between_summaries = std::chrono::minutes{1};
+
 std::size_t reservation_bytes(const Plan& plan, const Topology& topology, double address_factor) {
   return round_up(scale(plan.reserve_heap_bytes, address_factor), huge_page_bytes) *
          topology.node_count();
@@ -43,15 +46,16 @@ Runtime::Runtime(const Plan& plan, Topology topology, double address_factor)
                           const Attached attached{*this};
                           body();
                         }},
-      prefaulter_{heap_, has_a_cpu_to_spare(plan), [this] { return allowance_.capacity(); }} {
+      prefaulter_{heap_, delays(), has_a_cpu_to_spare(plan),
+                  [this] { return allowance_.capacity(); }} {
   events_.add(totals_);
 }
 
 Runtime::~Runtime() = default;
 
 CollectorParts Runtime::collector_parts() {
-  return {plan_,      heap_,    spaces_,     roots_,     finalizers_,
-          weak_gate_, workers_, race_delay_, allowance_, journal_};
+  return {plan_,    heap_,       spaces_,    roots_,   finalizers_, weak_gate_,
+          workers_, race_delay_, allowance_, journal_, delays()};
 }
 
 void Runtime::set_collector(std::unique_ptr<Collector> collector) {
@@ -74,6 +78,8 @@ void Runtime::shut_down() {
   blocking([&] {
     collector_->stop_threads();
     prefaulter_.thread().stop();
+    allowance_.stop_threads();
+    if (collections().all != 0) summarize_delays();
   });
 }
 
@@ -104,8 +110,15 @@ void Runtime::announce(CollectionEvent& event) {
     old_collections_.fetch_add(1, std::memory_order_relaxed);
   }
   events_.on_collection(event);
+  if (event.end - last_summary_ >= between_summaries) summarize_delays();
   finalizer_runner_.note_collection();
   admission_.note_collection();
+}
+
+void Runtime::summarize_delays() {
+  last_summary_ = Clock::now();
+  const tenure_statistics totals = totals_.totals();
+  events_.on_summary({Duration{totals.p99_delay_ns}, Duration{totals.max_delay_ns}});
 }
 
 void Runtime::inspect(FunctionRef<void(const WorldStopped&)> body) {

@@ -60,6 +60,7 @@ class Runtime {
   [[nodiscard]] Prefaulter& prefaulter() { return prefaulter_; }
   [[nodiscard]] Collector& collector() { return *collector_; }
   [[nodiscard]] EventStream& events() { return events_; }
+  [[nodiscard]] DelayLog delays() { return {world_, events_}; }
   [[nodiscard]] const StatisticsSink& totals() const { return totals_; }
   [[nodiscard]] tenure_statistics statistics() const;
 
@@ -80,6 +81,7 @@ class Runtime {
  private:
   /// Completes and emits a collection's event, and wakes whatever waits on collections.
   void announce(CollectionEvent& event);
+  void summarize_delays();
   /// Those that a thread can hold while the world is stopped and no collection is under way.
   [[nodiscard]] auto locks_across_fork();
   void forget_other_threads(const WorldStopped& stopped);
@@ -99,12 +101,14 @@ class Runtime {
   StatisticsSink totals_;
   EventStream events_;
   Journal journal_;
-  AreaCounts announced_areas_;  // Collections take turns, which guards it.
+  // Collections take turns, which guards these two.
+  AreaCounts announced_areas_;
+  Instant last_summary_ = Clock::now();
   std::atomic<std::uint32_t> collections_{0};
   std::atomic<std::uint32_t> old_collections_{0};
   std::unique_ptr<Collector> collector_;
   FinalizerRunner finalizer_runner_;
-  Admission admission_{plan_, heap_, spaces_, allowance_, finalizer_runner_, events_};
+  Admission admission_{plan_, heap_, spaces_, allowance_, finalizer_runner_, delays()};
   Prefaulter prefaulter_;
   PauseTimes fork_times_;
   std::optional<WorldStopped> stopped_for_fork_;

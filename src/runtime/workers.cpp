@@ -26,13 +26,15 @@ void Workers::run(unsigned count, Job job) {
   } else {
     start(count);
   }
+  const ThreadTime before = thread_time();
   job_ = &job;
   seats_.store({static_cast<std::uint16_t>(count - 1), 0});
-  job_opened_.notify();
+  job_opened_.notify(static_cast<int>(count - 1));
   job(0);
   Seats seats = seats_.load();
   while (!seats_.compare_exchange_weak(seats, {0, seats.occupied})) continue;
   seat_left_.spin_until([&] { return seats_.load().occupied == 0; });
+  callers_time_ += thread_time() - before;
 }
 
 std::size_t Workers::for_each_index(unsigned count, std::size_t size,

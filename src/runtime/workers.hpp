@@ -47,6 +47,8 @@ class Workers {
 
   /// The CPU time that the other threads have spent on jobs.
   [[nodiscard]] ThreadTime time() const { return time_; }
+  /// The CPU time that callers have spent on the jobs that they offered to others.
+  [[nodiscard]] ThreadTime callers_time() const { return callers_time_; }
 
   /// In the child of a fork.
   void forget_threads();
@@ -73,6 +75,7 @@ class Workers {
   Signal seat_left_;
   std::mutex time_mutex_;
   ThreadTime time_;
+  ThreadTime callers_time_;
 };
 
 }  // namespace tenure::gc

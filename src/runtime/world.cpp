@@ -64,6 +64,7 @@ Instant World::stop() {
   // Otherwise pauses that follow each other closely could starve a thread.
   arrived_.spin_until([&] { return waiting_.load() == 0; });
   const Instant requested = Clock::now();
+  pause_clock_.start(requested);
   bool has_warned = false;
   // A thread in the library may be waiting for malloc's lock, which a preempted one holds. All then
   // run on for a moment, and are asked again.
@@ -140,7 +141,8 @@ Instant World::resume() {
   prepare_preempted_to_run();
   stop_requested_.store(false);
   preempted_may_run_.store(false);
-  const Instant resumed = last_resumed_ = Clock::now();
+  const Instant resumed = Clock::now();
+  pause_clock_.stop(resumed);
   is_stopping_a_world = false;
   mutex_.unlock();
   resumed_.notify();

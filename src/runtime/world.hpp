@@ -9,6 +9,7 @@
 #include "base/units.hpp"
 #include "heap/slot.hpp"
 #include "platform/threads.hpp"
+#include "runtime/pause_clock.hpp"
 
 namespace tenure::gc {
 
@@ -39,8 +40,7 @@ class World {
 
   [[nodiscard]] const BarrierState& barrier_state() const { return barrier_state_; }
 
-  /// When the latest pause ended. Only for a thread whose turn it is to collect.
-  [[nodiscard]] Instant last_resumed() const { return last_resumed_; }
+  [[nodiscard]] const PauseClock& pause_clock() const { return pause_clock_; }
 
   /// A program may change or free what it has registered as a root callback's data, a root range or
   /// a fiber's stack between two safepoints. While there is any, threads get longer to reach one.
@@ -79,7 +79,7 @@ class World {
   std::atomic<bool> stop_requested_{false};
   std::atomic<bool> preempted_may_run_{false};
   std::atomic<unsigned> waiting_{0};  // Mutators that have yet to run since the last pause.
-  Instant last_resumed_;
+  PauseClock pause_clock_;
   Signal arrived_;
   Signal resumed_;
 };

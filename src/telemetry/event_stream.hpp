@@ -15,8 +15,11 @@ class EventStream final : public EventSink {
   void on_collection(const CollectionEvent& event) override {
     for (EventSink* sink : sinks_) sink->on_collection(event);
   }
-  void on_stall(const StallEvent& event) override {
-    for (EventSink* sink : sinks_) sink->on_stall(event);
+  void on_delay(const DelayEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_delay(event);
+  }
+  void on_summary(const DelaySummary& summary) override {
+    for (EventSink* sink : sinks_) sink->on_summary(summary);
   }
   void on_allocation(const AllocationEvent& event) override {
     for (EventSink* sink : sinks_) sink->on_allocation(event);

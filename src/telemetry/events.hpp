@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/list.hpp"
@@ -65,9 +67,23 @@ struct WorkCounts {
   }
 };
 
+/// The part of a young pause that a smaller nursery would not save.
+struct RootCost {
+  Duration time{};
+  std::uint64_t slots = 0;  ///< Visited in the trace, and so not in that time.
+};
+
+/// Why a pause could not have met its goal.
+struct MissedGoal {
+  Duration goal;
+  Duration roots;
+};
+
 struct CpuTime {
   Duration user{};
   Duration system{};
+
+  [[nodiscard]] Duration total() const { return user + system; }
 };
 
 struct CollectionEvent {
@@ -81,6 +97,9 @@ struct CollectionEvent {
   HeapUsage before;
   HeapUsage after;
   CpuTime cpu;  ///< Measured on every thread that worked on it.
+  Duration cpu_in_pauses{};
+  Duration serial_cpu_in_pauses{};  ///< The part of that which was not offered to other workers.
+  std::optional<MissedGoal> missed_goal;
   unsigned tenuring_threshold = 0;
   AreaCounts areas;  ///< Since the previous collection.
   WorkCounts work;
@@ -100,12 +119,41 @@ struct CollectionEvent {
   }
 };
 
-/// The emitting thread waited for a concurrent collection before it could allocate.
-struct StallEvent {
+/// What held a thread up. All but the first two are *stalls*: waits for another's work.
+enum class DelayCause : std::uint8_t {
+  collecting,       ///< Pauses in a row, or the steps around one.
+  new_memory,       ///< Zeroing a large object, or touching memory ahead of the heap.
+  allocation,       ///< A concurrent collection had to free memory first.
+  external_memory,  ///< The same, for what objects own outside the heap.
+  finalizers,
+  uncommit,    ///< Giving memory back to the system.
+  queue,       ///< Waiting for a turn to collect, or to leave the line afterwards.
+  relocation,  ///< A load needed an object that another thread was copying.
+};
+constexpr DelayCause first_stall_cause = DelayCause::allocation;
+constexpr std::size_t delay_cause_count = 8;
+
+[[nodiscard]] constexpr std::string_view name_of(DelayCause cause) {
+  constexpr std::array<std::string_view, delay_cause_count> names{
+      "Collecting", "New Memory", "Allocation Stall", "External Memory", "Finalizers",
+      "Uncommit",   "Queue",      "Relocation"};
+  return names[static_cast<std::size_t>(cause)];
+}
+
+/// The emitting thread was held up, in one stretch, by more than a pause.
+struct DelayEvent {
   Instant start;
   Duration duration;
-  std::size_t bytes;
-  std::string_view page_kind;  ///< "Small", "Medium" or "Large".
+  Duration stalled;  ///< The part of that in stalls, and outside pauses.
+  DelayCause cause;  ///< The chief one, and a stall's if there was one.
+  std::size_t bytes = 0;
+  std::string_view page_kind = "Small";  ///< Or "Medium" or "Large".
+};
+
+/// Of pauses and delays together, since the heap was created.
+struct DelaySummary {
+  Duration p99;
+  Duration longest;
 };
 
 /// The emitting thread allocated an object in a new area, or outside any.
@@ -117,13 +165,14 @@ struct AllocationEvent {
 };
 
 /// Receives a heap's events. Calls come from any thread, at the same time, and never inside a
-/// pause. A sink must not touch the heap or throw. An allocation event comes from a running
-/// thread, which holds up any pause until the call returns.
+/// pause. A sink must not touch the heap or throw. An allocation, or a delay in a load,
+/// comes from a running thread, which holds up any pause until the call returns.
 class EventSink {
  public:
   virtual ~EventSink() = default;
   virtual void on_collection(const CollectionEvent& /*event*/) {}
-  virtual void on_stall(const StallEvent& /*event*/) {}
+  virtual void on_delay(const DelayEvent& /*event*/) {}
+  virtual void on_summary(const DelaySummary& /*summary*/) {}
   virtual void on_allocation(const AllocationEvent& /*event*/) {}
 
   /// Around a fork: take the sink's locks, then release them. The child has only one thread.

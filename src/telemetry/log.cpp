@@ -56,9 +56,15 @@ void LogSink::on_collection(const CollectionEvent& event) {
   });
 }
 
-void LogSink::on_stall(const StallEvent& event) {
+void LogSink::on_delay(const DelayEvent& event) {
   write_entry([&](const LogTopics& wanted, LogLines& lines) {
-    if (wanted.gc) wording_->describe_stall(event, lines);
+    if (wanted.gc) wording_->describe_delay(event, lines);
+  });
+}
+
+void LogSink::on_summary(const DelaySummary& summary) {
+  write_entry([&](const LogTopics& wanted, LogLines& lines) {
+    if (wanted.gc) wording_->describe_summary(summary, lines);
   });
 }
 

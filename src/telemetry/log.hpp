@@ -19,7 +19,8 @@ class LogSink final : public EventSink {
   explicit LogSink(const Plan& plan, Instant start = Clock::now());
 
   void on_collection(const CollectionEvent& event) override;
-  void on_stall(const StallEvent& event) override;
+  void on_delay(const DelayEvent& event) override;
+  void on_summary(const DelaySummary& summary) override;
   void before_fork() override { mutex_.lock(); }
   void after_fork(bool /*in_child*/) override { mutex_.unlock(); }
 

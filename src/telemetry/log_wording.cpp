@@ -59,6 +59,9 @@ class TenureWording final : public LogWording {
         event.id, name_of(event.scope), event.cause, in_mib(event.before.used_bytes),
         in_mib(event.after.used_bytes), in_mib(event.after.capacity_bytes),
         in_ms(event.sum_of_pauses()), span);
+    if (!event.missed_goal) return;
+    say(lines, memory, "GC({}) The pause goal of {:.3f} ms cannot be met: roots take {:.3f} ms",
+        event.id, in_ms(event.missed_goal->goal), in_ms(event.missed_goal->roots));
   }
 
   void describe_phases(const CollectionEvent& event, LogLines& lines) const override {
@@ -69,6 +72,9 @@ class TenureWording final : public LogWording {
     say(lines, gcpause, "GC({})   Traced {} objects, copied {} KiB, promoted {} KiB, CPU {:.3f} ms",
         event.id, event.work.traced_objects, event.work.copied_bytes / KiB,
         event.work.promoted_bytes / KiB, in_ms(event.cpu.user + event.cpu.system));
+    if (event.cpu_in_pauses == Duration{}) return;
+    say(lines, gcpause, "GC({})   CPU in pauses {:.3f} ms, of which serial {:.3f} ms", event.id,
+        in_ms(event.cpu_in_pauses), in_ms(event.serial_cpu_in_pauses));
   }
 
   void describe_area_use(const CollectionEvent& event, LogLines& lines) const override {
@@ -78,9 +84,18 @@ class TenureWording final : public LogWording {
         areas.refills, areas.wasted_bytes, areas.outside_allocations, areas.outside_bytes);
   }
 
-  void describe_stall(const StallEvent& event, LogLines& lines) const override {
-    say(lines, memory, "Allocation stall: waited {:.3f} ms for {}", in_ms(event.duration),
-        format_size(event.bytes));
+  void describe_delay(const DelayEvent& event, LogLines& lines) const override {
+    if (event.cause == DelayCause::allocation) {
+      return say(lines, memory, "Allocation stall: waited {:.3f} ms for {}", in_ms(event.duration),
+                 format_size(event.bytes));
+    }
+    say(lines, memory, "Delay ({}): held up for {:.3f} ms, stalled {:.3f} ms", name_of(event.cause),
+        in_ms(event.duration), in_ms(event.stalled));
+  }
+
+  void describe_summary(const DelaySummary& summary, LogLines& lines) const override {
+    say(lines, memory, "Delays so far: p99 {:.3f} ms, longest {:.3f} ms", in_ms(summary.p99),
+        in_ms(summary.longest));
   }
 };
 
@@ -109,6 +124,9 @@ class JRockitWording final : public LogWording {
         event.before.used_bytes / KiB, event.after.used_bytes / KiB,
         event.after.capacity_bytes / KiB, Seconds{event.end - event.start}.count(),
         in_ms(event.sum_of_pauses()), in_ms(event.longest_pause()));
+    if (!event.missed_goal) return;
+    say(lines, memory, "{} The pause goal of {:.3f} ms cannot be met: roots take {:.3f} ms.",
+        tag_of(event), in_ms(event.missed_goal->goal), in_ms(event.missed_goal->roots));
   }
 
   void describe_phases(const CollectionEvent& event, LogLines& lines) const override {
@@ -128,9 +146,19 @@ class JRockitWording final : public LogWording {
         areas.outside_bytes);
   }
 
-  void describe_stall(const StallEvent& event, LogLines& lines) const override {
-    say(lines, memory, "{}: Allocation of {} bytes stalled for {:.3f} ms.",
-        interval(event.start, event.start + event.duration), event.bytes, in_ms(event.duration));
+  void describe_delay(const DelayEvent& event, LogLines& lines) const override {
+    const std::string when = interval(event.start, event.start + event.duration);
+    if (event.cause == DelayCause::allocation) {
+      return say(lines, memory, "{}: Allocation of {} bytes stalled for {:.3f} ms.", when,
+                 event.bytes, in_ms(event.duration));
+    }
+    say(lines, memory, "{}: Thread delayed for {:.3f} ms, reason: {}.", when, in_ms(event.duration),
+        name_of(event.cause));
+  }
+
+  void describe_summary(const DelaySummary& summary, LogLines& lines) const override {
+    say(lines, memory, "Delays so far: 99th percentile {:.3f} ms, longest {:.3f} ms.",
+        in_ms(summary.p99), in_ms(summary.longest));
   }
 
  private:

@@ -17,7 +17,8 @@ class LogWording {
   virtual void describe_collection(const CollectionEvent& event, LogLines& lines) const = 0;
   virtual void describe_phases(const CollectionEvent& event, LogLines& lines) const = 0;
   virtual void describe_area_use(const CollectionEvent& event, LogLines& lines) const = 0;
-  virtual void describe_stall(const StallEvent& event, LogLines& lines) const = 0;
+  virtual void describe_delay(const DelayEvent& event, LogLines& lines) const = 0;
+  virtual void describe_summary(const DelaySummary& summary, LogLines& lines) const = 0;
 };
 
 /// Times in the text count from `start`.

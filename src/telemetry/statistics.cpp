@@ -55,10 +55,12 @@ void StatisticsSink::on_collection(const CollectionEvent& event) {
   for (const NodeTraffic& traffic : event.traffic) add_traffic(traffic);
 }
 
-void StatisticsSink::on_stall(const StallEvent& event) {
+void StatisticsSink::on_delay(const DelayEvent& event) {
   const std::scoped_lock lock{mutex_};
-  ++totals_.stall_count;
-  totals_.total_stall_ns += nanoseconds(event.duration);
+  if (event.stalled > Duration{}) ++totals_.stall_count;
+  totals_.total_stall_ns += nanoseconds(event.stalled);
+  totals_.max_delay_ns = std::max(totals_.max_delay_ns, nanoseconds(event.duration));
+  delays_.add(event.duration);
 }
 
 void StatisticsSink::on_pause(Duration duration) {
@@ -88,6 +90,10 @@ tenure_statistics StatisticsSink::totals() const {
   const std::scoped_lock lock{mutex_};
   tenure_statistics totals = totals_;
   totals.p99_pause_ns = std::min(nanoseconds(pauses_.quantile(0.99)), totals.max_pause_ns);
+  // A pause is counted once, however many threads it stops, so the two kinds are not pooled.
+  totals.p99_delay_ns = std::max(
+      totals.p99_pause_ns, std::min(nanoseconds(delays_.quantile(0.99)), totals.max_delay_ns));
+  totals.max_delay_ns = std::max(totals.max_delay_ns, totals.max_pause_ns);
   return totals;
 }
 

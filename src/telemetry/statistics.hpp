@@ -30,7 +30,7 @@ class DurationHistogram {
 class StatisticsSink final : public EventSink {
  public:
   void on_collection(const CollectionEvent& event) override;
-  void on_stall(const StallEvent& event) override;
+  void on_delay(const DelayEvent& event) override;
   /// For a pause that belongs to no collection, such as a census.
   void on_pause(Duration duration);
   void before_fork() override { mutex_.lock(); }
@@ -48,6 +48,7 @@ class StatisticsSink final : public EventSink {
   mutable std::mutex mutex_;
   tenure_statistics totals_{};
   DurationHistogram pauses_;
+  DurationHistogram delays_;
   List<NodeTraffic> traffic_;
 };
 

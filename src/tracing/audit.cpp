@@ -51,7 +51,6 @@ List<Address> Audit::candidates(RootScan& roots, Rung rung) {
   const std::size_t taken_before = std::exchange(taken_bytes_, spaces_.taken_bytes());
   budget_.earn(taken_bytes_ - taken_before);
   if (rung != Rung::young) budget_.grant_a_long_probe();
-  time_in_whole_walk_ = {};
 
   const Suspicion suspicion = examine_types();
   const bool must_walk_all = suspicion.is_lasting || suspicion.has_lead || budget_.is_watching() ||
@@ -120,8 +119,8 @@ bool Audit::probe(RootScan& roots, List<Address>& candidates) {
 }
 
 void Audit::walk_all(RootScan& roots, List<Address>& candidates, Rung rung, Suspicion suspicion) {
-  const Instant start = Clock::now();
   roots.widen();
+  roots.search_all_stacks();
   candidates = roots.candidates();
   AuditBudget::Findings found{.followed_lead = suspicion.has_lead};
   List<Address> targets;
@@ -151,7 +150,6 @@ void Audit::walk_all(RootScan& roots, List<Address>& candidates, Rung rung, Susp
   if (found.steps > steps_worth_a_warning && (suspicion.is_lasting || !targets_.empty())) {
     warn_of_cost();
   }
-  time_in_whole_walk_ = Clock::now() - start;
 }
 
 // Few slots are unaligned, and seven of eight random words are.

@@ -31,11 +31,8 @@ class Audit {
   [[nodiscard]] List<Address> candidates(RootScan& roots, Rung rung);
   /// The objects that hold those.
   [[nodiscard]] List<Object> held(RootScan& roots, Rung rung) {
-    return objects_at(candidates(roots, rung), view_.heap);
+    return roots.holders_of(candidates(roots, rung));
   }
-
-  /// What the last audit spent on walking the whole heap, which no smaller nursery would save.
-  [[nodiscard]] Duration time_in_whole_walk() const { return time_in_whole_walk_; }
 
  private:
   struct Culprit {
@@ -63,7 +60,6 @@ class Audit {
   std::size_t taken_bytes_ = 0;  // By threads, up to the last audit.
   List<Address> targets_;        // In order. They are held, so their addresses last.
   bool has_met_slots_ = false;
-  Duration time_in_whole_walk_{};
   Culprit culprit_;  // The latest.
   bool has_warned_ = false;
 };

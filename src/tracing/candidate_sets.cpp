@@ -84,7 +84,8 @@ List<CandidateSets::Candidate*> CandidateSets::remaining() {
   return usable;
 }
 
-List<Page*> CandidateSets::take(std::span<Candidate* const> chosen) {
+List<Page*> CandidateSets::take(std::span<Candidate* const> chosen, Workers& workers,
+                                unsigned count) {
   List<Page*> pages;
   pages.reserve(chosen.size());
   ++round_;
@@ -94,14 +95,14 @@ List<Page*> CandidateSets::take(std::span<Candidate* const> chosen) {
       granules_[at].evacuated_in = round_;
     }
   }
-  for (Candidate* candidate : chosen) {
-    take_slots(*candidate).for_each([&](std::uint64_t entry) {
+  workers.for_each_index(count, chosen.size(), [&](std::size_t index) {
+    take_slots(*chosen[index]).for_each([&](std::uint64_t entry) {
       const Slot slot{(entry & ((Address{1} << round_shift) - 1)) * word_bytes};
       if (entry >> round_shift >= granules_[slot.address()].evacuated_in) {
-        heap_.remembered().add<Sharing::exclusive>(slot);
+        heap_.remembered().add(slot);
       }
     });
-  }
+  });
   return pages;
 }
 

@@ -9,6 +9,7 @@
 #include "base/list.hpp"
 #include "base/packed_list.hpp"
 #include "heap/page_heap.hpp"
+#include "runtime/workers.hpp"
 
 namespace tenure::gc {
 
@@ -48,7 +49,8 @@ class CandidateSets : public reserve::Allocated {
   /// Those that can still be evacuated.
   [[nodiscard]] List<Candidate*> remaining();
   /// Moves the sets of the chosen into the remembered set, and returns their pages.
-  [[nodiscard]] List<Page*> take(std::span<Candidate* const> chosen);
+  [[nodiscard]] List<Page*> take(std::span<Candidate* const> chosen, Workers& workers,
+                                 unsigned count);
 
  private:
   struct Granule {

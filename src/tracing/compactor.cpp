@@ -174,7 +174,12 @@ WorkCounts Compactor::collect(RootScan& roots, std::span<const Object> held, uns
   });
 
   const auto adjust = [&](Slot slot) { adjust_root(slot); };
-  roots.precise().for_each_run([&](Range slots, auto) { for_each_slot(slots, adjust); });
+  roots.precise().for_each_run([&](Range slots, PreciseRoots::Kind kind) {
+    for_each_slot(slots, adjust);
+    // Invariant due-or-settled: an old object that stays beside a pinned one can become young.
+    if (kind == PreciseRoots::Kind::cell)
+      RootCells::note_store(pointer_at<tenure_slot>(slots.begin));
+  });
   roots.update_reported();
   for_each_slot(block_slots.all(), adjust);
   block_slots.write_back();

@@ -55,13 +55,11 @@ class EphemeronTable {
     }
   }
 
-  [[nodiscard]] EphemeronList take_all() {
-    EphemeronList all;
-    for (EphemeronObject chain : std::exchange(buckets_, {})) {
-      while (chain) all.push(std::exchange(chain, chain.link()));
-    }
-    size_ = 0;
-    return all;
+  /// Removes any one. From then on, the table can only be emptied.
+  [[nodiscard]] EphemeronObject pop() {
+    while (!buckets_.back()) buckets_.pop_back();
+    --size_;
+    return std::exchange(buckets_.back(), buckets_.back().link());
   }
 
  private:
@@ -73,7 +71,8 @@ class EphemeronTable {
   }
   void grow() {
     List<EphemeronObject> larger(std::max<std::size_t>(2 * buckets_.size(), 256));
-    EphemeronList all = take_all();
+    EphemeronList all;
+    while (!empty()) all.push(pop());
     buckets_ = std::move(larger);
     while (!all.empty()) add(all.pop());
   }

@@ -1,6 +1,7 @@
 #include "tracing/evacuator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "platform/zeroing.hpp"
@@ -11,6 +12,9 @@ namespace tenure::gc {
 using Role = PageState::Role;
 
 namespace {
+
+// A worker frees this many under one lock. Two such batches are worth waking another for.
+constexpr std::size_t pages_per_batch = 32;
 
 // Where an object is, once its header says that it was copied or stays.
 Object settled(Object object, Header header) {
@@ -285,20 +289,29 @@ Evacuator::Outcome Evacuator::evacuate(RootScan& roots, std::span<const Object> 
   tally_.expect(job.workers);
 
   for (const Condemned& condemned : job.pages) condemn(condemned);
-  block_slots_ = roots.read_blocks(Coverage::condemned);
-  keep_crowded_pages_in_place();
-  add_roots(roots, held);
+  const auto spend_on_roots = [&](auto work) {
+    const Instant start = Clock::now();
+    work();
+    outcome_.roots.time += Clock::now() - start;
+  };
+  spend_on_roots([&] {
+    block_slots_ = roots.read_blocks(Coverage::condemned);
+    keep_crowded_pages_in_place();
+    add_roots(roots, held);
+  });
   trace();
   // Before any finalizer's object is revived. The keys that live on still need their new addresses.
   Hand<Sharing::exclusive>{*this, 0}.empty_dead_ephemerons();
   trace();
   review_finalizers(is_mixed ? Generation::old : Generation::young);
   finish_block_slots();
-  roots.update_reported();
+  spend_on_roots([&] { roots.update_reported(); });
 
   for (CopyTargets& targets : targets_) targets.settle();
-  for (Condemned& condemned : job.pages) settle(condemned);
-  remember_held(held, heap_);
+  settle_pages();
+  spend_on_roots([&] {
+    outcome_.roots.slots += std::min(remember_held(held, heap_), outcome_.work.remembered_slots);
+  });
   finalizers_.end_review();
   pool_.shrink();
   return std::exchange(outcome_, {});
@@ -340,7 +353,10 @@ void Evacuator::add_roots(RootScan& roots, std::span<const Object> held) {
       hand.queue().push(Task::remembered(granule));
     }
   }
-  roots.precise().for_each_run([&](Range slots, auto) { hand.queue().push_slots(slots); });
+  roots.precise().for_each_due_run(heap_, [&](Range slots, PreciseRoots::Kind kind) {
+    hand.queue().push_slots(slots);
+    if (kind == PreciseRoots::Kind::reported) outcome_.roots.slots += slots.size() / word_bytes;
+  });
 }
 
 void Evacuator::trace() {
@@ -402,23 +418,42 @@ std::size_t Evacuator::revive(const Finalizers::Entries& dead) {
   return surviving_bytes() - before;
 }
 
-void Evacuator::settle(Condemned& condemned) {
+void Evacuator::settle_pages() {
+  const std::size_t batches = divide_up(job_.pages.size(), pages_per_batch);
+  const auto workers = static_cast<unsigned>(std::min<std::size_t>(job_.workers, batches / 2));
+  workers_.for_each_index(workers, batches, [&](std::size_t batch) {
+    const std::span rest = job_.pages.subspan(batch * pages_per_batch);
+    std::array<Page*, pages_per_batch> emptied;
+    std::size_t count = 0;
+    for (Condemned& condemned : rest.first(std::min(rest.size(), pages_per_batch))) {
+      if (settle(condemned)) emptied[count++] = condemned.page;
+    }
+    heap_.free(std::span{emptied}.first(count));
+  });
+  for (const Condemned& condemned : job_.pages) {
+    if (condemned.has_gaps) outcome_.pages_with_gaps.push_back(condemned.page);
+    if (condemned.before.is_young() && condemned.destination == old_age) {
+      outcome_.work.promoted_bytes += condemned.live_bytes - condemned.left_behind_bytes;
+    }
+  }
+}
+
+// Says whether the page is empty.
+bool Evacuator::settle(Condemned& condemned) {
   Page& page = *condemned.page;
   condemned.live_bytes = tally_.take(page);
-  const bool is_promoted = page.is_young() && condemned.destination == old_age;
-  std::size_t promoted_bytes = condemned.live_bytes;
   if (condemned.role == Role::staying && condemned.live_bytes != 0) {
     heap_.adopt_marks(page, condemned.live_bytes);
     heap_.set_age(page, condemned.destination);
     // The gaps of a small page are left for the next pause to squeeze out.
-    if (page.space != Space::small) outcome_.pages_with_gaps.push_back(&page);
-  } else if (page.kept_objects) {
-    keep_what_stayed(page);
-    promoted_bytes -= page.live_bytes;
-  } else {
-    heap_.free(page);
+    condemned.has_gaps = page.space != Space::small;
+    return false;
   }
-  if (is_promoted) outcome_.work.promoted_bytes += promoted_bytes;
+  if (!page.kept_objects) return true;
+  keep_what_stayed(page);
+  condemned.left_behind_bytes = page.live_bytes;
+  condemned.has_gaps = true;
+  return false;
 }
 
 void Evacuator::keep_what_stayed(Page& page) {
@@ -430,7 +465,6 @@ void Evacuator::keep_what_stayed(Page& page) {
   });
   heap_.adopt_marks(page, kept_bytes);
   heap_.set_age(page, page.age);
-  outcome_.pages_with_gaps.push_back(&page);
 }
 
 void Evacuator::drop_targets() {

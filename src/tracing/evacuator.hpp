@@ -21,8 +21,10 @@ namespace tenure::gc {
 struct Condemned {
   Page* page;  ///< No longer valid afterwards.
   PageState::Role role;
-  Age destination;             ///< The age of its survivors.
-  std::size_t live_bytes = 0;  ///< Found by the pause.
+  Age destination;                    ///< The age of its survivors.
+  std::size_t live_bytes = 0;         ///< Found by the pause.
+  bool has_gaps = false;              ///< Afterwards, that threads could allocate in.
+  std::size_t left_behind_bytes = 0;  ///< Of the live ones, on a page that was to be emptied.
   Page before = *page;
 };
 
@@ -39,6 +41,7 @@ class Evacuator {
   };
   struct Outcome {
     WorkCounts work;
+    RootCost roots;
     std::size_t unmoved_bytes = 0;  ///< Of the survivors that were not copied.
     List<Page*> pages_with_gaps;    ///< Fit for threads to allocate in.
   };
@@ -63,7 +66,8 @@ class Evacuator {
   void review_finalizers(Generation oldest);
   [[nodiscard]] std::size_t revive(const Finalizers::Entries& dead);
   [[nodiscard]] bool was_reached(Object object) const;
-  void settle(Condemned& condemned);
+  void settle_pages();
+  [[nodiscard]] bool settle(Condemned& condemned);
   void keep_what_stayed(Page& page);
 
   PageHeap& heap_;

@@ -55,8 +55,11 @@ class Healer {
   /// stop a store, and an immediate stored meanwhile would hide that.
   void repair_promoted(Slot slot) const {
     const StoredRef stored = slot.load();
-    if (stored.is_immediate()) return heap_->remembered().add(slot);
-    repair(slot, stored, true);
+    if (stored.is_immediate()) {
+      heap_->remembered().add(slot);
+    } else {
+      repair(slot, stored, true);
+    }
   }
 
   const RelocationSet* minor = nullptr;

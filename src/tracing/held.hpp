@@ -10,11 +10,15 @@ namespace tenure::gc {
 
 /// Invariant held-is-remembered: a constructor's stores skip the barrier, and any object that a
 /// stack holds may be in its constructor. So every collection ends by remembering the fixed slots
-/// of the held objects that are old.
-inline void remember_held(std::span<const Object> held, PageHeap& heap) {
+/// of the held objects that are old. Returns how many slots that is.
+inline std::size_t remember_held(std::span<const Object> held, PageHeap& heap) {
+  std::size_t slots = 0;
   for (const Object object : held) {
-    if (!heap.is_young(object)) heap.remembered().add_fixed_slots(object);
+    if (heap.is_young(object)) continue;
+    heap.remembered().add_fixed_slots(object);
+    slots += object.type().slot_count;
   }
+  return slots;
 }
 
 /// Whether a page has so many of the held objects, which are in address order, that it should grow

@@ -19,21 +19,22 @@ class Marker::Hand : Feed {
       : Feed{marker, worker},
         marker_{marker},
         sheet_{marker.tally_.sheet(worker)},
-        finds_{marker.ephemerons_} {}
+        finds_{marker.is_tracing_ahead_ ? marker.ephemerons_ahead_ : marker.ephemerons_} {
+    if (heals && !marker.is_tracing_ahead_)
+      aside_.emplace(marker.pool_, marker.pool_.shelf_aside());
+  }
   Hand(const Hand&) = delete;
   Hand& operator=(const Hand&) = delete;
   ~Hand() {
     const std::scoped_lock lock{marker_.mutex_};
-    marker_.work_ += work_;
-    marker_.marked_ += marked_;
-    marker_.empty_ephemerons_ += empty_ephemerons_;
+    marker_.totals_ += {work_, marked_, empty_ephemerons_};
   }
 
   void drain(StopRequest should_stop) { queue_.drain(*this, should_stop); }
 
   void sort_ephemerons(StopRequest should_stop) {
     const std::size_t waiting = marker_.ephemerons_.sort(
-        [&](Object key) { return heap_.is_unmarked(key); },
+        [&](Object key) { return marker_.is_dead_key(key); },
         [&](EphemeronObject ephemeron) { follow_value(ephemeron); }, should_stop);
     work_.ephemeron_steps += waiting;
   }
@@ -68,6 +69,8 @@ class Marker::Hand : Feed {
   }
 
   [[gnu::always_inline]] void scan(Object object) {
+    const PageState state = heals ? heap_.state_of(object) : PageState::of_age(0);
+    if (state.is_marked_ahead() && aside_) return aside_->push(Task::scan(object));
     const Header header = object.apparent_header();
     if (!header.is_stamped()) [[unlikely]] {
       if (passes_mark_on(object)) return;
@@ -81,7 +84,7 @@ class Marker::Hand : Feed {
     if (!header.has_slots()) return;
     marked_.bytes_with_slots += bytes;
     const Type& type = header.type();
-    const bool is_old = heals && !heap_.is_young(object);
+    const bool is_old = !state.is_young();
     if (type.is_ephemeron && !marker_.is_reviving_) [[unlikely]] {
       return discover(EphemeronObject{object}, is_old);
     }
@@ -104,7 +107,10 @@ class Marker::Hand : Feed {
     const Object key = read(ephemeron.key(), is_old);
     const Object value = read(ephemeron.value(), is_old);
     if (!key) ++empty_ephemerons_;
-    if (key && heap_.is_unmarked(key)) {
+    const auto is_unmarked_ahead = [&] {
+      return heap_.state_of(key).is_marking() && !marks_.test(key.start());
+    };
+    if (key && (marker_.is_tracing_ahead_ ? is_unmarked_ahead() : heap_.is_unmarked(key))) {
       finds_.add(ephemeron, static_cast<bool>(value));
     } else if (value) {
       shade<sharing>(value);
@@ -130,6 +136,7 @@ class Marker::Hand : Feed {
       marker_.ephemerons_.any_waits() || marker_.block_slots_.has_owners();
   LiveTally::Sheet sheet_;
   PendingEphemerons::Finds finds_;
+  std::optional<WorkQueue> aside_;
   WorkCounts work_;
   LiveData marked_;
   std::size_t empty_ephemerons_ = 0;
@@ -151,19 +158,36 @@ void Marker::cover(std::span<Page* const> pages) {
 void Marker::begin(const Mode& mode) {
   mode_ = mode;
   is_reviving_ = false;
-  work_ = {};
-  marked_ = {};
-  empty_ephemerons_ = 0;
+  totals_ = {};
+}
+
+void Marker::cover_ahead(std::span<Page* const> pages) {
+  for (const Page* page : pages) heap_.set_state(*page, PageState::of_age(old_age).marked_ahead());
+}
+
+bool Marker::trace_ahead(const Healer& healer, unsigned workers, StopRequest should_stop) {
+  begin({true, healer});
+  is_tracing_ahead_ = true;
+  pool_.take_up_again();
+  const bool is_done = trace(workers, should_stop);
+  pool_.set_all_aside();
+  is_tracing_ahead_ = false;
+  head_start_ += totals_;
+  return is_done;
+}
+
+void Marker::take_up_head_start() {
+  pool_.take_up_again();
+  ephemerons_.take_all_from(ephemerons_ahead_);
+  totals_ = std::exchange(head_start_, {});
 }
 
 void Marker::add_roots(std::span<const Object> held, PreciseRoots& precise) {
   due_bytes_ = finalizers_.due_bytes();
-  // Without a healer, no root is armed, so beside the program a store to one would go unseen.
-  const bool may_put_off_cells = !mode_.is_concurrent || mode_.healer;
   Feed feed{*this};
   for (const Object object : held) feed.shade(object);
   precise.for_each_run([&](Range slots, PreciseRoots::Kind kind) {
-    if (kind == PreciseRoots::Kind::cell && may_put_off_cells) return feed.queue_.push_slots(slots);
+    if (kind == PreciseRoots::Kind::cell) return feed.queue_.push_slots(slots);
     for_each_slot(slots, [&](Slot slot) {
       if (const Object target = target_of(slot)) feed.shade(target);
     });
@@ -211,9 +235,10 @@ bool Marker::trace(unsigned workers, StopRequest should_stop) {
   return !pool_.has_work() && !ephemerons_.needs_sorting();
 }
 
-void Marker::empty_dead_ephemerons() {
-  empty_ephemerons_ += ephemerons_.empty_the_dead(
-      [&](Object key) { return heap_.is_unmarked(key); }, [](EphemeronObject) {});
+bool Marker::empty_dead_ephemerons(StopRequest should_stop) {
+  totals_.empty_ephemerons += ephemerons_.empty_the_dead(
+      [&](Object key) { return is_dead_key(key); }, [](EphemeronObject) {}, should_stop);
+  return ephemerons_.are_all_judged();
 }
 
 Object Marker::target_of(Slot slot) const {
@@ -222,33 +247,50 @@ Object Marker::target_of(Slot slot) const {
   return stored.is_immediate() ? Object{} : stored.object();
 }
 
-void Marker::review_finalizers(Generation oldest, unsigned workers) {
-  live_.bytes = saturating_subtract(marked_.bytes,
-                                    due_bytes_ + empty_ephemerons_ * bytes_per_empty_ephemeron);
-  live_.bytes_with_slots = std::min(marked_.bytes_with_slots, live_.bytes);
-  finalizers_.review(oldest,
-                     {[&](Slot slot) { return heap_.is_unmarked(target_of(slot)); },
-                      [&](const Finalizers::Entries& dead) { return revive(dead, workers); }});
-  trace_unclaimed_blocks(workers);
-  pool_.shrink();
+void Marker::measure_live_data() {
+  live_.bytes = saturating_subtract(
+      totals_.marked.bytes, due_bytes_ + totals_.empty_ephemerons * bytes_per_empty_ephemeron);
+  live_.bytes_with_slots = std::min(totals_.marked.bytes_with_slots, live_.bytes);
 }
 
-void Marker::trace_unclaimed_blocks(unsigned workers) {
+void Marker::start_reviving(const Finalizers::Entries& dead) {
+  marked_before_reviving_ = totals_.marked.bytes;
+  is_reviving_ = true;  // A finalizer finds what its object reaches as it was, weak or not.
+  Feed feed{*this};
+  for (const Finalizers::Entry& entry : dead) feed.shade(entry.object.object());
+}
+
+void Marker::review_finalizers(Generation oldest, unsigned workers) {
+  measure_live_data();
+  const auto revive = [&](const Finalizers::Entries& dead) {
+    start_reviving(dead);
+    trace(workers);
+    return revived_bytes();
+  };
+  finalizers_.review(oldest,
+                     {[&](Slot slot) { return heap_.is_unmarked(target_of(slot)); }, revive});
+  trace_unclaimed_blocks(workers, never_stop);
+}
+
+bool Marker::review_old_finalizers(unsigned workers, StopRequest should_stop) {
+  if (!is_reviving_) {
+    const auto is_dead = [&](Slot slot) { return heap_.is_unmarked(target_of(slot)); };
+    if (!finalizers_.judge_old(is_dead, should_stop)) return false;
+    measure_live_data();
+    start_reviving(finalizers_.dead_old());
+  }
+  if (!trace(workers, should_stop)) return false;
+  finalizers_.end_old_review(revived_bytes());
+  return trace_unclaimed_blocks(workers, should_stop);
+}
+
+bool Marker::trace_unclaimed_blocks(unsigned workers, StopRequest should_stop) {
   block_slots_.claim_rest([&](Range slots) { Feed{*this}.queue_.push_slots(slots); });
   is_reviving_ = true;
-  trace(workers);
+  if (!trace(workers, should_stop)) return false;
   if (mode_.is_concurrent) block_slots_ = {};
-}
-
-std::size_t Marker::revive(const Finalizers::Entries& dead, unsigned workers) {
-  const std::size_t before = marked_.bytes;
-  {
-    Feed feed{*this};
-    for (const Finalizers::Entry& entry : dead) feed.shade(entry.object.object());
-  }
-  is_reviving_ = true;  // A finalizer finds what its object reaches as it was, weak or not.
-  trace(workers);
-  return marked_.bytes - before;
+  pool_.shrink();
+  return true;
 }
 
 }  // namespace tenure::gc

@@ -46,6 +46,9 @@ class Marker {
     WorkQueue queue_;
   };
 
+  /// For one of the program's threads.
+  [[nodiscard]] Feed feed_from_this_thread() { return Feed{*this, pool_.shelf_of_this_thread()}; }
+
   Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers, std::size_t largest_heap_bytes);
 
   /// Has the next marking cover these pages. Threads must stop allocating in them before it begins.
@@ -63,17 +66,35 @@ class Marker {
   /// Traces from what it has been fed, and says whether it got to the end.
   bool trace(unsigned workers, StopRequest should_stop = never_stop);
 
+  // A *head start* marks old pages between the markings of young ones, which set aside for it the
+  // old objects that they reach.
+  //
+  // Invariant ahead-or-remembered: a slot of an object that the head start has scanned leads to a
+  // marked object, or is remembered or in a log. So a marking that takes it up, and reads the roots
+  // and the remembered set, finds all the rest.
+
+  /// Threads may go on allocating in these.
+  void cover_ahead(std::span<Page* const> pages);
+  /// Says whether it has run out of work.
+  [[nodiscard]] bool trace_ahead(const Healer& healer, unsigned workers, StopRequest should_stop);
+  /// After cover() and begin(), before any thread feeds the marker.
+  void take_up_head_start();
+
   // These follow a complete trace, in this order.
 
-  void empty_dead_ephemerons();
+  /// Says whether it got to the end.
+  bool empty_dead_ephemerons(StopRequest should_stop = never_stop);
   /// Makes the finalizers of unmarked objects due, and marks what those reach. The caller ends the
   /// review.
   void review_finalizers(Generation oldest, unsigned workers);
+  /// The same in steps, between which young collections may come, after
+  /// Finalizers::begin_old_review(). Says whether it got to the end.
+  [[nodiscard]] bool review_old_finalizers(unsigned workers, StopRequest should_stop);
   /// Once for each covered page.
   [[nodiscard]] std::size_t take_live_bytes(const Page& page) const { return tally_.take(page); }
 
   /// Since begin().
-  [[nodiscard]] const WorkCounts& work() const { return work_; }
+  [[nodiscard]] const WorkCounts& work() const { return totals_.work; }
   /// After the review: what was marked, less what only stays until the program lets go of it.
   [[nodiscard]] LiveData live() const { return live_; }
 
@@ -81,11 +102,31 @@ class Marker {
   template <Sharing sharing, bool heals>
   class Hand;
 
+  /// What a marking has done.
+  struct Totals {
+    WorkCounts work;
+    LiveData marked;
+    std::size_t empty_ephemerons = 0;
+
+    Totals& operator+=(const Totals& more) {
+      work += more.work;
+      marked += more.marked;
+      empty_ephemerons += more.empty_ephemerons;
+      return *this;
+    }
+  };
+
   template <class Body>
   void with_hand(unsigned workers, unsigned worker, Body body);
   [[nodiscard]] Object target_of(Slot slot) const;
-  [[nodiscard]] std::size_t revive(const Finalizers::Entries& dead, unsigned workers);
-  void trace_unclaimed_blocks(unsigned workers);
+  // An audit may have emptied an ephemeron since a head start found it.
+  [[nodiscard]] bool is_dead_key(Object key) const { return key && heap_.is_unmarked(key); }
+  void measure_live_data();
+  void start_reviving(const Finalizers::Entries& dead);
+  [[nodiscard]] std::size_t revived_bytes() const {
+    return totals_.marked.bytes - marked_before_reviving_;
+  }
+  bool trace_unclaimed_blocks(unsigned workers, StopRequest should_stop);
 
   PageHeap& heap_;
   Workers& workers_;
@@ -94,15 +135,18 @@ class Marker {
   LiveTally tally_;
   Mode mode_;
   bool is_reviving_ = false;
+  std::size_t marked_before_reviving_ = 0;
   PendingEphemerons ephemerons_;
   BlockSlots block_slots_;
   std::size_t due_bytes_ = 0;  // What the queue of finalizers kept alive when the roots were read.
   LiveData live_;
 
+  bool is_tracing_ahead_ = false;
+  Totals head_start_;
+  PendingEphemerons ephemerons_ahead_;
+
   std::mutex mutex_;  // Guards what follows, as workers finish.
-  WorkCounts work_;
-  LiveData marked_;
-  std::size_t empty_ephemerons_ = 0;
+  Totals totals_;
 };
 
 }  // namespace tenure::gc

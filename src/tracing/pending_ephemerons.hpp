@@ -36,6 +36,12 @@ class PendingEphemerons {
 
   // The rest is for one thread at a time.
 
+  /// None of the other's may be waiting.
+  void take_all_from(PendingEphemerons& other) {
+    unsorted_.take_all_from(other.unsorted_);
+    weak_.take_all_from(other.weak_);
+  }
+
   [[nodiscard]] bool needs_sorting() const { return !unsorted_.empty(); }
   /// While any waits, one worker must trace alone, and call release() for each object.
   [[nodiscard]] bool any_waits() const { return !waiting_.empty(); }
@@ -65,12 +71,11 @@ class PendingEphemerons {
   /// After a complete trace: empties those whose keys are dead, and returns how many. What
   /// `follow` gets here leads to nothing new.
   template <class IsUnreached, class Follow>
-  std::size_t empty_the_dead(IsUnreached is_unreached, Follow follow) {
-    EphemeronList doubtful = waiting_.take_all();
-    doubtful.take_all_from(weak_);
+  std::size_t empty_the_dead(IsUnreached is_unreached, Follow follow,
+                             StopRequest should_stop = never_stop) {
     std::size_t emptied = 0;
-    while (!doubtful.empty()) {
-      const EphemeronObject ephemeron = doubtful.pop();
+    for (unsigned count = 1; !are_all_judged() && (count % 256 != 0 || !should_stop()); ++count) {
+      const EphemeronObject ephemeron = weak_.empty() ? waiting_.pop() : weak_.pop();
       if (is_unreached(ephemeron.key().load().object())) {
         ephemeron.key().store(armed_null);
         ephemeron.value().store(armed_null);
@@ -79,8 +84,10 @@ class PendingEphemerons {
         follow(ephemeron);
       }
     }
+    if (waiting_.empty()) waiting_ = {};
     return emptied;
   }
+  [[nodiscard]] bool are_all_judged() const { return weak_.empty() && waiting_.empty(); }
 
  private:
   std::mutex mutex_;        // Guards the lists, as workers finish.

@@ -1,22 +1,31 @@
 #include "tracing/relocator.hpp"
 
+#include <mutex>
 #include <utility>
 
 #include "platform/sanitizer.hpp"
 #include "tracing/claim_order.hpp"
 
 namespace tenure::gc {
+namespace {
+
+Object await_copy(ForwardingEntry entry) {
+  for (Backoff backoff; entry.load() == ForwardingEntry::claimed;) backoff.wait();
+  return Object::starting_at(entry.load());
+}
+
+}  // namespace
 
 template <class Move>
-Object Relocator::settle(ForwardingEntry entry, Move move) {
+Object Relocator::try_settle(ForwardingEntry entry, Move move) {
   if (entry.load() == ForwardingEntry::unclaimed && entry.claim()) {
     delay_.maybe();
     const Object moved = move();
     entry.publish(moved);
     return moved;
   }
-  for (Backoff backoff; entry.load() == ForwardingEntry::claimed;) backoff.wait();
-  return Object::starting_at(entry.load());
+  const Address start = entry.load();
+  return start != ForwardingEntry::claimed ? Object::starting_at(start) : Object{};
 }
 
 /// One worker's part in a relocation.
@@ -43,8 +52,10 @@ class Relocator::Hand {
     std::size_t rank = 0;
     heap_.for_each_object(page.range, [&](Object object) {
       __builtin_prefetch(pointer_at(heap_.starts().find({object.payload(), page.range.end}, true)));
-      const Object moved =
-          relocator_.settle(forwarding.entry(rank++), [&] { return move(forwarding, object); });
+      const ForwardingEntry entry = forwarding.entry(rank++);
+      Object moved = relocator_.try_settle(entry, [&] { return move(forwarding, object); });
+      if (!moved) [[unlikely]]
+        moved = await_copy(entry);
       if (!page.range.contains(moved.start())) return heap_.starts().clear(object.start());
       above_kept_.begin = moved.extent().end;
       kept_bytes += moved.size();
@@ -121,10 +132,15 @@ class Relocator::Hand {
   bool has_slid_ = false;
 };
 
-Relocator::Relocator(const Plan& plan, PageHeap& heap, Workers& workers, RaceDelay& delay)
-    : heap_{heap}, workers_{workers}, delay_{delay}, has_targets_{!plan.checks.relocate_in_place} {
+Relocator::Relocator(const Plan& plan, PageHeap& heap, Workers& workers, RaceDelay& delay,
+                     DelayLog delays)
+    : heap_{heap},
+      workers_{workers},
+      delay_{delay},
+      delays_{delays},
+      has_targets_{!plan.checks.relocate_in_place} {
   const Node last = heap_.topology().node_count() - 1;
-  while (movers_.size() <= std::max(plan.concurrent_workers, 1U)) {
+  while (movers_.size() < std::max(plan.concurrent_workers, 1U)) {
     movers_.emplace_back(heap_, route(last, last, last) + 1);
   }
 }
@@ -160,21 +176,20 @@ Object Relocator::pull_holder_of(const Forwarding& forwarding, Object place) {
 
 // A barrier cannot wait for memory, so without any the object stays.
 Object Relocator::pull(const Forwarding& forwarding, Object object) {
-  return settle(forwarding.entry_of(object), [&] {
+  const ForwardingEntry entry = forwarding.entry_of(object);
+  const Object settled = try_settle(entry, [&] {
+    if (!has_targets_) return object;
     const std::size_t bytes = object.size();
-    const std::size_t alignment = object.type().alignment;
-    const Node node = heap_.topology().current_node();
-    std::unique_lock lock{mutators_mutex_};
-    Mover& mover = movers_.back();
-    CopyTarget* target =
-        has_targets_ ? mover.targets.find(bytes, alignment, node, forwarding.destination) : nullptr;
-    if (target == nullptr) return object;
-    const Object moved = place(*target, bytes, alignment);
-    mover.bytes_by_route[route(forwarding.node, target->page->node, node)] += bytes;
-    lock.unlock();
+    const Object moved =
+        mutator_targets_.place({bytes, object.type().alignment, forwarding.destination,
+                                forwarding.node, heap_.topology().current_node()});
+    if (!moved) return object;
     copy_words(moved.start(), object.start(), bytes);
     return moved;
   });
+  if (settled) return settled;
+  const Delay delay{delays_, DelayCause::relocation};
+  return await_copy(entry);
 }
 
 List<Page*> Relocator::relocate(std::span<const Forwarding> pages, unsigned workers,
@@ -199,6 +214,9 @@ List<Page*> Relocator::relocate(std::span<const Forwarding> pages, unsigned work
   });
   // Every entry is final, so no mutator is still moving anything.
   for (Mover& mover : movers_) mover.targets.settle();
+  mutator_targets_.settle([&](const MutatorTargets::Traffic& moved) {
+    movers_.front().bytes_by_route[route(moved.source, moved.target, moved.worker)] += moved.bytes;
+  });
   report(event);
   return kept;
 }
@@ -219,6 +237,7 @@ void Relocator::report(CollectionEvent& event) {
 
 void Relocator::drop_targets() {
   for (Mover& mover : movers_) mover.targets.drop_all();
+  mutator_targets_.drop_all();
 }
 
 }  // namespace tenure::gc

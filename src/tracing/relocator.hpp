@@ -3,15 +3,16 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <vector>
 
 #include "base/list.hpp"
 #include "config/plan.hpp"
+#include "runtime/delay.hpp"
 #include "runtime/race_delay.hpp"
 #include "runtime/workers.hpp"
 #include "telemetry/events.hpp"
 #include "tracing/copy_targets.hpp"
+#include "tracing/mutator_targets.hpp"
 #include "tracing/relocation_set.hpp"
 
 namespace tenure::gc {
@@ -30,7 +31,7 @@ class Relocator {
     FunctionRef<void()> on_page_freed;
   };
 
-  Relocator(const Plan& plan, PageHeap& heap, Workers& workers, RaceDelay& delay);
+  Relocator(const Plan& plan, PageHeap& heap, Workers& workers, RaceDelay& delay, DelayLog delays);
 
   /// Invariant pins-first: in the pause that starts the relocation, has whatever the addresses
   /// point into stay where it is. Several threads may call it at once.
@@ -58,15 +59,16 @@ class Relocator {
  private:
   class Hand;
 
-  /// What one thread, or all mutators in turn, have moved.
+  /// What one worker has moved.
   struct Mover {
     Mover(PageHeap& heap, std::size_t routes) : targets{heap}, bytes_by_route(routes) {}
     CopyTargets targets;
     std::vector<std::uint64_t> bytes_by_route;
   };
 
+  /// Null if another thread is moving the object.
   template <class Move>
-  Object settle(ForwardingEntry entry, Move move);
+  Object try_settle(ForwardingEntry entry, Move move);
   [[nodiscard]] Object pull_holder_of(const Forwarding& forwarding, Object place);
   [[nodiscard]] Object pull(const Forwarding& forwarding, Object object);
   [[nodiscard]] Object place(CopyTarget& target, std::size_t bytes, std::size_t alignment);
@@ -76,9 +78,10 @@ class Relocator {
   PageHeap& heap_;
   Workers& workers_;
   RaceDelay& delay_;
-  bool has_targets_;           // False under `--relocate-in-place`.
-  std::deque<Mover> movers_;   // One for each worker, and last the mutators'.
-  std::mutex mutators_mutex_;  // Guards theirs.
+  DelayLog delays_;
+  bool has_targets_;          // False under `--relocate-in-place`.
+  std::deque<Mover> movers_;  // One for each worker.
+  MutatorTargets mutator_targets_{heap_};
 };
 
 }  // namespace tenure::gc

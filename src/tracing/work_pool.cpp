@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "base/atomics.hpp"
 #include "base/list.hpp"
 #include "base/report.hpp"
 
@@ -16,7 +17,7 @@ constexpr std::size_t kept_arena_bytes = 512 * KiB;
 
 // Any two neighbours on a shelf hold more than one packet's worth, hence the factor.
 WorkPool::WorkPool(std::size_t most_tasks, unsigned workers)
-    : shelves_(workers), arena_{2 * most_tasks * sizeof(Task) + 16 * MiB} {
+    : shelves_(workers + stripe_count), arena_{2 * most_tasks * sizeof(Task) + 16 * MiB} {
   if (!arena_.grow_to(kept_arena_bytes)) throw std::bad_alloc{};
 }
 
@@ -44,31 +45,39 @@ void WorkPool::recycle(Packet& packet) {
 }
 
 void WorkPool::shelve(std::span<const Task> tasks, unsigned worker) {
-  Shelf& shelf = shelves_[worker];
+  Shelf& shelf = worker == shelf_aside() ? aside_ : shelves_[worker];
   {
     const std::scoped_lock lock{shelf.mutex};
     if (shelf.top == nullptr || shelf.top->count + tasks.size() > packet_tasks) {
-      Packet& packet = new_packet();
+      Packet& packet = shelf.spare != nullptr ? *std::exchange(shelf.spare, nullptr) : new_packet();
       packet.count = 0;
-      packet.next = std::exchange(shelf.top, &packet);
-      pending_.fetch_add(1);
-      shelved_.fetch_add(1);
+      packet.next = shelf.top;
+      store_relaxed(shelf.top, &packet);
+      if (&shelf != &aside_) {
+        pending_.fetch_add(1);
+        shelved_.fetch_add(1);
+      }
     }
     std::ranges::copy(tasks, shelf.top->tasks.begin() + shelf.top->count);
     shelf.top->count += tasks.size();
   }
-  if (hungry_.load() != 0) changed_.notify();
+  if (hungry_.load() != 0) changed_.notify(1);
 }
 
 std::size_t WorkPool::take_from(Shelf& shelf, std::span<Task, packet_tasks> tasks) {
-  std::unique_lock lock{shelf.mutex};
+  if (load_relaxed(shelf.top) == nullptr) return 0;
+  const std::scoped_lock lock{shelf.mutex};
   if (shelf.top == nullptr) return 0;
-  Packet& packet = *std::exchange(shelf.top, shelf.top->next);
+  Packet& packet = *shelf.top;
+  store_relaxed(shelf.top, packet.next);
   shelved_.fetch_sub(1);
-  lock.unlock();
   const std::size_t count = packet.count;
   std::copy_n(packet.tasks.begin(), count, tasks.begin());
-  recycle(packet);
+  if (shelf.spare == nullptr && arena_.range().contains(address_of(&packet))) {
+    shelf.spare = &packet;
+  } else {
+    recycle(packet);
+  }
   return count;
 }
 
@@ -89,16 +98,39 @@ void WorkPool::let_go() {
   if (pending_.fetch_sub(1) == 1 && hungry_.load() != 0) changed_.notify();
 }
 
+// Returns how many.
+std::size_t WorkPool::move_packets(Shelf& from, Shelf& to) {
+  std::size_t count = 0;
+  Packet** end = &from.top;
+  for (; *end != nullptr; end = &(*end)->next) ++count;
+  *end = to.top;
+  to.top = std::exchange(from.top, nullptr);
+  return count;
+}
+
+void WorkPool::set_all_aside() {
+  for (Shelf& shelf : shelves_) move_packets(shelf, aside_);
+  pending_.store(0);
+  shelved_.store(0);
+}
+
+void WorkPool::take_up_again() {
+  const std::size_t count = move_packets(aside_, shelves_.front());
+  pending_.fetch_add(count);
+  shelved_.fetch_add(count);
+}
+
 void WorkPool::stop() {
   is_stopping_.store(true);
   changed_.notify();
 }
 
 void WorkPool::shrink() {
-  if (used_bytes_ <= kept_arena_bytes) return;
+  if (used_bytes_ <= kept_arena_bytes || has_any_aside()) return;
   arena_.shrink_to(kept_arena_bytes);
   used_bytes_ = 0;
   recycled_ = nullptr;
+  for (Shelf& shelf : shelves_) shelf.spare = nullptr;
 }
 
 bool WorkQueue::look_around(StopRequest should_stop) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/function_ref.hpp"
+#include "base/striped.hpp"
 #include "platform/threads.hpp"
 #include "platform/virtual_memory.hpp"
 #include "runtime/workers.hpp"
@@ -16,6 +17,7 @@
 namespace tenure::gc {
 
 /// The tasks that no worker has in hand: a shelf of packets for each, from which the others steal.
+/// The program's threads have shelves too, for what their logs lead to.
 ///
 /// Invariant counted-work: `pending_` counts the shelved packets and the workers that hold tasks. A
 /// worker shelves before it lets go, so zero means that the trace is complete.
@@ -26,12 +28,24 @@ class WorkPool {
   /// Reserves addresses for the worst case. Throws std::bad_alloc.
   WorkPool(std::size_t most_tasks, unsigned workers);
 
+  /// What one of the program's threads gives as its `worker`.
+  [[nodiscard]] unsigned shelf_of_this_thread() const {
+    return static_cast<unsigned>(shelves_.size()) - 1 - own_stripe();
+  }
+
   /// Any thread may call this at any time.
   void shelve(std::span<const Task> tasks, unsigned worker);
   /// Waits for a packet, and returns its size; or 0 when all is done or a stop is under way.
   [[nodiscard]] std::size_t take(std::span<Task, packet_tasks> tasks, unsigned worker);
   /// Once for each packet taken, when the worker holds no more tasks.
   void let_go();
+
+  /// A worker may give this to shelve() for tasks that are to wait until take_up_again().
+  [[nodiscard]] unsigned shelf_aside() const { return static_cast<unsigned>(shelves_.size()); }
+  // While no thread uses the pool.
+  void set_all_aside();
+  void take_up_again();
+  [[nodiscard]] bool has_any_aside() const { return aside_.top != nullptr; }
 
   [[nodiscard]] bool has_work() const { return pending_.load() != 0; }
   [[nodiscard]] bool is_starving() const {
@@ -55,14 +69,18 @@ class WorkPool {
   };
   struct alignas(64) Shelf {
     std::mutex mutex;
-    Packet* top = nullptr;
+    Packet* top = nullptr;  // Also read without the lock.
+    Packet* spare = nullptr;
   };
 
   [[nodiscard]] std::size_t take_from(Shelf& shelf, std::span<Task, packet_tasks> tasks);
   [[nodiscard]] Packet& new_packet();
   void recycle(Packet& packet);
 
+  static std::size_t move_packets(Shelf& from, Shelf& to);
+
   std::vector<Shelf> shelves_;
+  Shelf aside_;  // Its packets are not counted.
   std::mutex arena_mutex_;
   GrowingMapping arena_;
   std::size_t used_bytes_ = 0;  // Of the arena.

@@ -49,7 +49,7 @@ TEST(Log, IsSilentUnlessAsked) {
   const CapturedStderr captured;
   LogSink log{plan_of("")};
   log.on_collection(young_collection());
-  log.on_stall({start, 1ms, 64, "Small"});
+  log.on_delay({start, 1ms, 1ms, DelayCause::allocation, 64});
   EXPECT_EQ(captured.text(), "");
 }
 
@@ -73,11 +73,24 @@ TEST(Log, TellsPhasesAndAreas) {
 
 TEST(Log, TellsStallsInBothStyles) {
   const CapturedStderr captured;
-  const StallEvent stall{start + 1s, 5ms, 64, "Small"};
-  LogSink{plan_of("--log=gc"), start}.on_stall(stall);
-  LogSink{plan_of("-Xverbose:gc"), start}.on_stall(stall);
+  const DelayEvent stall{start + 1s, 5ms, 5ms, DelayCause::allocation, 64};
+  LogSink{plan_of("--log=gc"), start}.on_delay(stall);
+  LogSink{plan_of("-Xverbose:gc"), start}.on_delay(stall);
   EXPECT_CONTAINS(captured.text(), "s] Allocation stall: waited 5.000 ms for 64 bytes\n");
   EXPECT_CONTAINS(captured.text(), "1.000-1.005: Allocation of 64 bytes stalled for 5.000 ms.\n");
+}
+
+TEST(Log, TellsOtherDelaysWithTheirCausesAndSumsAllUp) {
+  const CapturedStderr captured;
+  for (const char* options : {"--log=gc", "-Xverbose:gc"}) {
+    LogSink log{plan_of(options), start};
+    log.on_delay({start + 1s, 5ms, 3ms, DelayCause::uncommit});
+    log.on_summary({2ms, 5ms});
+  }
+  EXPECT_CONTAINS(captured.text(), "Delay (Uncommit): held up for 5.000 ms, stalled 3.000 ms\n");
+  EXPECT_CONTAINS(captured.text(), "Delays so far: p99 2.000 ms, longest 5.000 ms\n");
+  EXPECT_CONTAINS(captured.text(), "1.000-1.005: Thread delayed for 5.000 ms, reason: Uncommit.\n");
+  EXPECT_CONTAINS(captured.text(), "99th percentile 2.000 ms, longest 5.000 ms.\n");
 }
 
 TEST(Log, VerboseGcHasJRockitsForm) {

@@ -31,6 +31,24 @@ Numbers values_of(const auto& nodes) {
   return values;
 }
 
+TEST(LongVectors, OfPlainDataAreMovedFilledAndClearedWhole) {
+  constexpr long count = 30'001;  // Several times what goes between two safepoints.
+  const Heap heap{"--heap=16m"};
+  Numbers model(count);
+  std::iota(model.begin(), model.end(), 1);
+  Vector<long> numbers;
+  numbers.append(model);
+  numbers.insert(numbers.begin() + 5, -1);
+  model.insert(model.begin() + 5, -1);
+  numbers.erase(numbers.begin() + 1, numbers.begin() + 4);
+  model.erase(model.begin() + 1, model.begin() + 4);
+  numbers.resize(2 * count, 7);
+  model.resize(2 * count, 7);
+  EXPECT_TRUE(std::ranges::equal(numbers, model));
+  numbers.clear();
+  EXPECT_EQ(std::count(numbers.data(), numbers.data() + 2 * count, 0), 2 * count);
+}
+
 TENURE_COLLECTOR_SUITE(Vectors);
 
 TEST_P(Vectors, AgreeWithAStandardVectorOverRandomChanges) {

@@ -22,11 +22,12 @@ OLD_CYCLE = "src/collectors/regional/old_cycle.cpp"
 STEPPED = "^(Marking|Relocation|MixedPauses)[.]"
 SLOTS = "^Slots[.]"
 BULK = "^Bulk"
+AHEAD = "^HeadStarts[.]"
 PREEMPTED = "^Preempt"
 
 MUTATIONS = [
     Mutation("store barrier: log the slot", MUTATOR,
-             "heap.remembered().add_all(", "(void)(", SLOTS),
+             "heap.remembered().add_all(", "std::size(", SLOTS),
     Mutation("store barrier: log the old value", MUTATOR,
              "runtime_.collector().shade(", "(void)(", STEPPED),
     Mutation("store barrier: in compare-and-swap", BARRIERS,
@@ -146,6 +147,26 @@ MUTATIONS = [
              "return has_news || (reached", "return (reached", "^UnlistedReferences[.]"),
     Mutation("audit-judges", "src/tracing/audit.cpp",
              "walk.judge_the_dead();", "walk.keep_all();", "^UnlistedReferences.APointerToIts"),
+    Mutation("due-or-settled: a store makes its block due", "src/api/roots.cpp",
+             "RootCells::note_store(cell);", "", "^YoungPauses[.]"),
+    Mutation("due-or-settled: the survey", OLD_CYCLE,
+             "parts_.roots.cells().begin_survey();", "", STEPPED),
+    Mutation("snapshot: a root's old value", "src/api/roots.cpp",
+             "Mutator::running()->shade(old);", "{}", STEPPED),
+    Mutation("stays-empty: the weak gate after Remark", OLD_CYCLE,
+             "parts_.weak_gate.close();", "", "^RegionalOldGeneration.Judges"),
+    Mutation("stacks-are-shared: compare every word", "src/runtime/stack_images.cpp",
+             " || !are_same_words(", " && !are_same_words(", STEPPED),
+    Mutation("ahead-or-remembered: a minor cycle passes on what it reaches", "src/tracing/marker.cpp",
+             "return aside_->push(Task::scan(object));", "return;", AHEAD),
+    Mutation("ahead-or-remembered: the closing cycle reads the set", CYCLE,
+             "kind_ >= Kind::major", "is_major()", AHEAD),
+    Mutation("ahead-or-remembered: what was promoted is covered", CYCLE,
+             "if (parts_.head_start) parts_.marker", "if (false) parts_.marker", AHEAD),
+    Mutation("ahead-or-remembered: ephemerons wait for the closing cycle", "src/tracing/marker.cpp",
+             "ephemerons_.take_all_from(ephemerons_ahead_);", "", AHEAD),
+    Mutation("ahead-or-remembered: a marked owner's containers are roots",
+             "src/runtime/block_scan.cpp", "is_marked || ", "", AHEAD),
     Mutation("immediates: a store over one takes the barrier", FAST_PATHS,
              "old & value & TENURE_DETAIL_IMMEDIATE_BIT", "old & TENURE_DETAIL_IMMEDIATE_BIT",
              SLOTS),

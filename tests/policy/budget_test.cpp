@@ -96,6 +96,17 @@ Phase any_phase() {
           *rc::gen::arbitrary<bool>()};
 }
 
+TEST(HeapBudget, LendsAtMostHalfOfItsCapacityAndTakesThatBack) {
+  HeapBudget budget{{64 * MiB, GiB, {}, beside_young}};
+  HeapBudget::Moment now{.used_bytes = 62 * MiB};
+  for (; budget.lend(now); now.used_bytes += MiB)
+    EXPECT_GE(budget.capacity(), now.used_bytes + 8 * MiB);
+  EXPECT_EQ(budget.capacity(), 96 * MiB);
+  budget.after_young({}, {.used_bytes = 40 * MiB});
+  EXPECT_EQ(budget.capacity(), 64 * MiB);
+  EXPECT_FALSE((HeapBudget{{64 * MiB, 64 * MiB}}.lend({.used_bytes = 62 * MiB})));
+}
+
 TEST(HeapBudget, MemoryIsBoundedByLiveDataUnderAnyHistory) {
   EXPECT_TRUE(rc::check([] {
     const auto style = *rc::gen::element(paused, beside_young, alone);

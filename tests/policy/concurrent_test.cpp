@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "collectors/concurrent/cycle_kind.hpp"
 #include "collectors/concurrent/pacer.hpp"
 #include "collectors/concurrent/selection.hpp"
 #include "support/topologies.hpp"
@@ -21,6 +22,25 @@ PacingSample first_start(double bytes_per_second, Seconds work) {
     now.new_bytes += pacing_step(GiB);
   }
   return now;
+}
+
+TEST(CycleKinds, AMajorOneGetsAHeadStartWhileMinorOnesPay) {
+  using enum CycleKind;
+  EXPECT_EQ(kind_due({}), minor);
+  EXPECT_EQ(kind_due({.old_is_due = true}), opening);
+  EXPECT_EQ(kind_due({HeadStart::under_way, true}), minor);
+  EXPECT_EQ(kind_due({HeadStart::complete, true}), closing);
+  EXPECT_EQ(kind_due({.old_is_due = true, .may_get_ahead = false}), major);
+  EXPECT_EQ(kind_due({.minors_pay = false}), major);
+  EXPECT_EQ(kind_due({.head_start = HeadStart::under_way, .minors_pay = false}), closing);
+}
+
+TEST(CycleKinds, AHeadStartIsOpenedOnceAndClosedBeforeAnyOtherMajorOne) {
+  using enum CycleKind;
+  EXPECT_EQ(kind_for(opening, HeadStart::under_way), minor);
+  EXPECT_EQ(kind_for(closing, HeadStart::none), minor);
+  EXPECT_EQ(kind_for(thorough, HeadStart::complete), closing);
+  EXPECT_EQ(kind_for(thorough, HeadStart::none), thorough);
 }
 
 TEST(Pacer, StartsLateButInTime) {

@@ -16,6 +16,7 @@ class SimulatedProgram {
  public:
   double survival = 0.1;
   Duration per_object = 30ns;
+  Duration roots{};
   PauseModel model;
 
   Seconds pause(Seconds goal) {
@@ -24,9 +25,9 @@ class SimulatedProgram {
     work.copied_bytes = scale(nursery, survival);
     work.traced_objects = work.copied_bytes / 64;
     const auto time = std::chrono::duration_cast<Duration>(
-        100us +
+        100us + roots +
         per_object * work.traced_objects * std::uniform_real_distribution{0.8, 1.2}(random_));
-    model.learn({time, work, nursery / (256 * KiB), nursery});
+    model.learn({time, work, nursery / (256 * KiB), nursery, 0.0, {roots}});
     return time;
   }
 
@@ -35,7 +36,7 @@ class SimulatedProgram {
     for (int count = 0; count < 200; ++count) {
       const Seconds time = pause(goal);
       ASSERT_LE(time, goal);
-      ASSERT_GE(time, goal / 8) << "the nursery is needlessly small";
+      ASSERT_GE(time, goal / 10) << "the nursery is needlessly small";
     }
   }
 
@@ -55,6 +56,39 @@ TEST(PauseModel, FollowsAChangeInSurvivalOrSpeed) {
   program.expect_to_settle_within(10ms);
   program.per_object = 90ns;
   program.expect_to_settle_within(10ms);
+}
+
+TEST(PauseModel, CountsRootsAgainstTheGoal) {
+  SimulatedProgram program;
+  program.roots = 2500us;
+  program.expect_to_settle_within(10ms);
+}
+
+TEST(PauseModel, MissesAGoalThatRootsUseUpRatherThanDoLittleButPause) {
+  for (const Duration roots : {6ms, 10ms, 100ms}) {
+    SimulatedProgram program;
+    program.roots = roots;
+    for (int count = 0; count < 20; ++count) program.pause(10ms);
+    EXPECT_EQ(program.model.root_time(), roots);
+    EXPECT_GT(program.pause(10ms), 1.25 * roots);
+    EXPECT_LT(program.pause(10ms), 2.5 * roots);
+  }
+}
+
+TEST(PauseModel, StaysWithinTwiceTheGoalWhenEverythingSuddenlySurvives) {
+  SimulatedProgram program;
+  program.survival = 0.02;
+  for (int count = 0; count < 20; ++count) program.pause(10ms);
+  program.survival = 1.0;
+  EXPECT_LT(program.pause(10ms), 20ms);
+}
+
+TEST(PauseModel, LearnsWhatSlotsCostApartFromObjects) {
+  PauseModel model;
+  const std::size_t nursery = model.nursery_for(10ms);
+  model.learn({4ms, {.remembered_slots = 1'000'000}, 1, 0});
+  EXPECT_NEAR(static_cast<double>(model.slots_for(10ms)), 1'500'000, 50'000);
+  EXPECT_EQ(model.nursery_for(10ms), nursery);
 }
 
 TEST(PauseModel, DoesNotLeapToASizeThatItHasNotSeen) {

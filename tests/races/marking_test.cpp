@@ -107,6 +107,16 @@ TEST_P(Marking, KeepsAnObjectTakenFromARoot) {
   expect_hidden_node_to_survive();
 }
 
+TEST_P(Marking, KeepsAnObjectWhoseRootIsOverwritten) {
+  Root node = heap_.make_old([] { return make<Node>(nullptr, 42); });
+  heap_.begin_marking();
+  heap_.visit([&] {
+    hide(node);
+    node = make<Node>();
+  });
+  expect_hidden_node_to_survive();
+}
+
 TEST_P(Marking, KeepsAnOldObjectTakenFromAYoungOne) {
   Root node = heap_.make_old([] { return make<Node>(nullptr, 42); });
   heap_.visit([&] { node = make<Node>(node); });

@@ -88,6 +88,76 @@ TEST(MixedPauses, FollowReferencesMadeAndPromotedAtAnyStage) {
   }
 }
 
+TEST(MixedPauses, FollowRootsThatYoungPausesHadStoppedReading) {
+  SteppedHeap heap{"regional"};
+  SparseOldPages pages{heap};
+  const Root settled = heap.visit([&] { return Root{(*pages.nodes)[80'000].get()}; });
+  const Disguised before = heap.visit([&] { return disguise(settled); });
+  heap.begin_marking();
+  heap.collect_young();
+  pages.evacuate_and_check();
+  heap.visit([&] {
+    EXPECT_NE(disguise(settled), before);
+    EXPECT_EQ(settled, (*pages.nodes)[80'000].get());
+  });
+}
+
+TEST(YoungPauses, ReadOnlyTheRootsThatWereSetOrLeadToYoungObjects) {
+  SteppedHeap heap{"regional"};
+  const auto due_cells = [&] {
+    std::size_t bytes = 0;
+    const auto any = [](gc::Object) { return true; };
+    for (const gc::Range run : heap.handle()->roots().cells().due_slots(any)) bytes += run.size();
+    return bytes / sizeof(Slot);
+  };
+  const Root old = heap.make_old([] { return make<Node>(); });
+  std::vector roots = heap.visit([&] { return std::vector(20'000, old); });
+  EXPECT_GE(due_cells(), roots.size());
+  heap.collect_young();
+  EXPECT_EQ(due_cells(), 0);
+  heap.visit([&] { roots[12'345] = make_lone_node(42); });
+  heap.collect_young();
+  EXPECT_LT(due_cells(), 1'000);
+  for (int pause = 0; pause < 3; ++pause) heap.collect_young();
+  heap.verify();
+  heap.visit([&] { EXPECT_EQ(roots[12'345]->value, 42); });
+}
+
+TEST(RegionalOldGeneration, JudgesWeakReferencesAndFinalizersInStepsBetweenYoungPauses) {
+  constexpr std::size_t count = 2'000;
+  static std::size_t intact = 0;
+  SteppedHeap heap{"regional", "--verify"};
+  Root<Nodes> strong;
+  const Root weak = heap.make_old([&] {
+    strong = make_array<Ref<Node>>(count);
+    auto* all = make_array<Ref<Weak<Node>>>(count);
+    const tenure_finalizer check = [](void* dead, void*) {
+      intact += is_intact_list(static_cast<Node*>(dead), 2) ? 1U : 0U;
+    };
+    for (std::size_t at = 0; at < count; ++at) {
+      (*all)[at] = make_weak<Node>((*strong)[at] = make_list(2));
+      tenure_add_finalizer((*strong)[at], check, nullptr);
+    }
+    return all;
+  });
+  heap.run_finalizers();
+  heap.visit([&] { fill_slots(strong->data(), count / 2, nullptr); });
+  heap.begin_marking();
+  heap.step(2);
+  int steps = 0;
+  for (; heap.statistics().pending_finalizers == 0; ++steps) {
+    heap.visit([&] {
+      for (std::size_t at = 0; at < count; at += 50) ASSERT_EQ((*weak)[at]->get(), (*strong)[at]);
+    });
+    heap.collect_young();
+    ASSERT_TRUE(heap.step_briefly());
+  }
+  EXPECT_GT(steps, 10);
+  heap.finish_and_verify();
+  heap.run_finalizers();
+  EXPECT_EQ(std::exchange(intact, 0), count / 2);
+}
+
 TEST(MixedPauses, ForgetTheSlotsOfThePagesThatTheyFree) {
   SteppedHeap heap{"regional"};
   SparseOldPages pages{heap};

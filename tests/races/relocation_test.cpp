@@ -1,4 +1,7 @@
 // What a program can do while `concurrent` moves its objects.
+#include <atomic>
+#include <latch>
+
 #include "races/stepped_heap.hpp"
 
 namespace tenure::test {
@@ -45,6 +48,28 @@ TEST_F(Relocation, ALoadThatGetsThereFirstMovesTheObjectOnce) {
     EXPECT_EQ(disguise(holder_->next), moved_to);
     EXPECT_EQ(holder_->next->value, 43);
   });
+}
+
+TEST_F(Relocation, LeavesAnObjectThatAnotherThreadPutOnASleepingOnesStack) {
+  give_holder_a_lone_node();
+  std::atomic<Node**> variable = nullptr;
+  std::latch is_over{1};
+  const std::jthread sleeper{[&] {
+    const Attach guard{heap_};
+    Node* node = nullptr;
+    blocking([&] {
+      variable = &node;
+      variable.notify_one();
+      is_over.wait();
+    });
+    EXPECT_EQ(node, holder_->next);
+  }};
+  variable.wait(nullptr);
+  heap_.begin_marking(Kind::minor);
+  heap_.step(stages_before_relocate_start);
+  heap_.visit([&] { *variable = holder_->next; });
+  heap_.finish_collection();
+  is_over.count_down();
 }
 
 TEST_F(Relocation, LeavesAnObjectThatAStackTookUpAfterTheMarking) {

@@ -26,7 +26,9 @@ class Rival final : public EventSink {
   }
 
   void on_collection(const CollectionEvent& event) override { compete(event.scope == Scope::full); }
-  void on_stall(const StallEvent& /*event*/) override { compete(true); }
+  void on_delay(const DelayEvent& event) override {
+    if (event.cause == DelayCause::allocation) compete(true);
+  }
 
   [[nodiscard]] unsigned wins_left() const { return wins_left_; }
 

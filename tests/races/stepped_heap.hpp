@@ -30,14 +30,22 @@ class SteppedHeap : public ExactHeap {
     });
   }
 
+  /// Has the next steps of `concurrent` run a cycle.
+  void request(Kind kind) { concurrent_->request(kind, "Test"); }
+
+  /// Does as little as a step can, and says whether anything is left.
+  bool step_briefly() {
+    return step(1, [] { return true; });
+  }
+
   /// Runs `count` stages, and says whether any is left.
-  bool step(int count = 1) {
+  bool step(int count = 1, gc::StopRequest should_stop = gc::never_stop) {
     bool is_done = false;
     blocking([&] {
       for (; count > 0 && !is_done; --count) {
         is_done = regional_ != nullptr
-                      ? regional_->step(gc::never_stop) == gc::OldCycle::Stage::done
-                      : concurrent_->step(gc::never_stop) == gc::ConcurrentCycle::Stage::done;
+                      ? regional_->step(should_stop) == gc::OldCycle::Stage::done
+                      : concurrent_->step(should_stop) == gc::ConcurrentCycle::Stage::done;
       }
     });
     return !is_done;
@@ -54,6 +62,10 @@ class SteppedHeap : public ExactHeap {
 
   [[nodiscard]] bool is_young(const void* object) const {
     return handle()->heap().is_young(gc::Object::with_payload(object));
+  }
+
+  [[nodiscard]] bool is_marked(const void* object) const {
+    return handle()->heap().marks().test(gc::Object::with_payload(object).start());
   }
 
   /// Ends the marking, and checks the heap before and after a young collection.

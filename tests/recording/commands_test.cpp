@@ -30,9 +30,9 @@ TEST_F(Commands, HyperAllocPrintsEveryFigureAndWritesNoFile) {
   const Outcome outcome = run({TENURE_COMMAND, "bench", "hyperalloc", "-a", "16", "-h", "32", "-s",
                                "2", "-m", "2", "-d", "0.2", "--json"});
   const auto printed = nlohmann::json::parse(outcome.out);
-  for (const char* key :
-       {"workload", "collector", "seconds", "collections", "pause_count", "total_pause_ms",
-        "p99_pause_ms", "max_pause_ms", "stall_count", "gc_cpu_seconds", "achieved_mb_per_s"}) {
+  for (const char* key : {"workload", "collector", "seconds", "collections", "pause_count",
+                          "total_pause_ms", "p99_pause_ms", "max_pause_ms", "p99_delay_ms",
+                          "max_delay_ms", "stall_count", "gc_cpu_seconds", "achieved_mb_per_s"}) {
     EXPECT_TRUE(printed.contains(key)) << key;
   }
   EXPECT_EQ(run({"ls"}).out, "");

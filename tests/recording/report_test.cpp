@@ -37,6 +37,15 @@ TEST(Figures, PercentilesAreByNearestRank) {
   EXPECT_EQ(pause_percentile_ns(profile, 100), 200);
 }
 
+TEST(Figures, ManyShortDelaysHideNoLongPauseAndALongOneShows) {
+  tool::Profile profile;
+  profile.pauses_ns = {50};
+  profile.delays_ns.assign(999, 1);
+  profile.delays_ns.push_back(70);
+  EXPECT_EQ(delay_percentile_ns(profile, 99), 50);
+  EXPECT_EQ(delay_percentile_ns(profile, 100), 70);
+}
+
 TEST(Figures, TellYoungCollectionsFromOld) {
   for (const char* name : {"DefNew", "ParNew", "ParallelScavenge", "G1New", "ZGC Minor"}) {
     EXPECT_TRUE(tool::is_young(name)) << name;
@@ -145,7 +154,7 @@ TEST_F(ReportCommand, PrintsJson) {
   EXPECT_EQ(summary.at("max_pause_ms"), 5);
   EXPECT_EQ(summary.at("by_name").at(1).at("mean_elapsed_ms"), 43);
   const std::vector<std::string> findings = summary.at("findings");
-  EXPECT_THAT(findings, Contains(HasSubstr("waited for memory for 9 ms")));
+  EXPECT_THAT(findings, Contains(HasSubstr("waited for memory for 11 ms")));
   EXPECT_THAT(findings, Contains(HasSubstr("25% of the 3.91 KiB relocated")));
 }
 

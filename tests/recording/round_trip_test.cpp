@@ -13,7 +13,8 @@ TEST(RoundTrip, AnyStallsReadBackAsWrittenAcrossChunks) {
     for (const Stall& stall : written) {
       queue.add([&](flight::ChunkBuilder& chunk) {
         const auto& [kind, bytes, nanoseconds] = stall;
-        encode_stall(chunk, {Clock::now(), Duration{nanoseconds}, bytes, kind});
+        const Duration time{nanoseconds};
+        encode_delay(chunk, {Clock::now(), time, time, DelayCause::allocation, bytes, kind});
       });
     }
     std::string file;

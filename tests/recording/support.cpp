@@ -72,7 +72,8 @@ void emit_every_event(EventSink& sink) {
   young.traffic = {{0, 0, 0, 3000}, {0, 1, 1, 1000}};
   sink.on_collection(young);
   sink.on_collection(concurrent_collection(1));
-  sink.on_stall({Clock::now(), 9ms, 4096, "Small"});
+  sink.on_delay({Clock::now(), 9ms, 9ms, DelayCause::allocation, 4096});
+  sink.on_delay({Clock::now(), 12ms, 2ms, DelayCause::finalizers});
 }
 
 }  // namespace tenure::test

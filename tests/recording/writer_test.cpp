@@ -77,6 +77,8 @@ TEST_F(Writer, RecordsAllocationsAndStallsUnderTheirThread) {
             "Buffer,1048576");
   EXPECT_EQ(rows("eventThread, duration, type, size", "jdk.ZAllocationStall"),
             "worker,9000000,Small,4096");
+  EXPECT_EQ(rows("eventThread, duration, cause, stalled", "tenure.Delay"),
+            "worker,9000000,Allocation Stall,9000000\nworker,12000000,Finalizers,2000000");
 }
 
 TEST_F(Writer, RecordsTheSetup) {

@@ -32,6 +32,8 @@ Outcome measure(const std::string& name, const Options& options, const Workload&
                   {"max_pause_ms", ms(totals.max_pause_ns)},
                   {"stall_count", count(totals.stall_count)},
                   {"total_stall_ms", ms(totals.total_stall_ns)},
+                  {"p99_delay_ms", ms(totals.p99_delay_ns)},
+                  {"max_delay_ms", ms(totals.max_delay_ns)},
                   {"gc_cpu_seconds", ms(totals.gc_cpu_ns) / 1e3},
                   {"allocated_bytes", count(totals.allocated_bytes)},
                   {"copied_bytes", count(totals.copied_bytes)},

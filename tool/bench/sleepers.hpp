@@ -11,6 +11,8 @@ namespace tenure::tool {
 struct SleepersSettings {
   int threads = 1000;
   int frames = 100;
+  int fibers = 0;  ///< Parked, each with one object.
+  int roots = 0;
   int collections = 50;
 };
 

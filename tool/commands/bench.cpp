@@ -120,6 +120,8 @@ void add_sleepers(CLI::App& bench) {
   CLI::App& command = *bench.add_subcommand("sleepers", "Pauses while many deep stacks sleep");
   add_number(command, "--threads", settings.threads, 0, max_threads, "Sleeping threads");
   add_number(command, "--frames", settings.frames, 0, 10'000, "Calls on each one's stack");
+  add_number(command, "--fibers", settings.fibers, 0, 1'000'000, "Parked fibers besides");
+  add_number(command, "--roots", settings.roots, 0, 100'000'000, "Roots besides");
   add_number(command, "--collections", settings.collections, 1, 100'000, "Full collections");
   run_from<SleepersSettings>(command, request, run_sleepers);
 }

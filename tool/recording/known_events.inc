@@ -312,5 +312,6 @@ tenure.AreaStatistics startTime gcId refills wasted outsideAllocations outsideSi
 tenure.Configuration startTime collector:text automatic cpus areaMinSize areaPreferredSize
   areaWasteLimit areaAdaptive
 tenure.DataLoss startTime events
+tenure.Delay startTime duration eventThread:text cause:text stalled
 tenure.NumaRelocation startTime gcId sourceNode targetNode workerNode size
 )"

@@ -32,6 +32,12 @@ double allocated_bytes(const Profile& profile) {
   return std::max(sampled, heap_growth(profile));
 }
 
+double percentile(const std::vector<double>& sorted, double percent) {
+  if (sorted.empty()) return 0;
+  const double rank = std::ceil(percent * static_cast<double>(sorted.size()) / 100);
+  return sorted[static_cast<std::size_t>(std::max(rank, 1.0)) - 1];
+}
+
 std::string with_unit(double value, double step, std::initializer_list<const char*> units) {
   const auto* unit = units.begin();
   for (; value >= step && unit + 1 != units.end(); ++unit) value /= step;
@@ -58,9 +64,11 @@ CpuCost cpu_cost(const Collection& collection, const Setup& setup) {
 }
 
 double pause_percentile_ns(const Profile& profile, double percent) {
-  if (profile.pauses_ns.empty()) return 0;
-  const double rank = std::ceil(percent * static_cast<double>(profile.pauses_ns.size()) / 100);
-  return profile.pauses_ns[static_cast<std::size_t>(std::max(rank, 1.0)) - 1];
+  return percentile(profile.pauses_ns, percent);
+}
+
+double delay_percentile_ns(const Profile& profile, double percent) {
+  return std::max(percentile(profile.pauses_ns, percent), percentile(profile.delays_ns, percent));
 }
 
 Figures compute_figures(const Profile& profile) {

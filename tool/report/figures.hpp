@@ -25,6 +25,8 @@ struct CpuCost {
 
 /// The nearest-rank percentile of the pauses, from 0 to 100; 0 if there is no pause.
 [[nodiscard]] double pause_percentile_ns(const Profile& profile, double percent);
+/// The larger of that and the same percentile of the other delays, as in the heap's statistics.
+[[nodiscard]] double delay_percentile_ns(const Profile& profile, double percent);
 
 struct CollectionTotals {
   std::size_t count = 0;

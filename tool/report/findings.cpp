@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
+
+#include "recording/describe.hpp"
 
 namespace tenure::tool {
 namespace {
@@ -95,10 +98,21 @@ Finding requested_collections(const Profile& profile, const Figures& figures) {
 
 Finding stalls(const Profile& profile, const Figures& figures) {
   if (profile.stalls.empty()) return {};
+  std::map<std::string, double> by_cause;
+  for (const Stall& stall : profile.stalls) by_cause[stall.cause] += stall.duration_ns;
+  const auto& [cause, time] =
+      *std::ranges::max_element(by_cause, {}, [](const auto& entry) { return entry.second; });
+  const std::string total = format_time(figures.stall_ns);
+  if (cause != Stall{}.cause) {
+    return fmt::format(
+        "Threads stalled for {} in all (stalls: {}), which no pause figure shows. The chief cause, "
+        "with {}, is \"{}\".",
+        total, profile.stalls.size(), format_time(time), printable(cause));
+  }
   return fmt::format(
       "Threads waited for memory for {} in all (stalls: {}), which no pause figure "
       "shows. The collector needs a larger heap or more CPU time.",
-      format_time(figures.stall_ns), profile.stalls.size());
+      total, profile.stalls.size());
 }
 
 Finding crowded_heap(const Profile& profile, const Figures&) {

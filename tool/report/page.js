@@ -39,7 +39,8 @@ function summaryCard({ name, colour, summary }) {
   card.style.borderLeftColor = colour;
   if (summary.collections > 0) {
     card.append(collectionTable(summary.by_name), element("p",
-      `Longest pause: ${formatTime(summary.max_pause_ms)}. GC CPU time ` +
+      `Longest pause: ${formatTime(summary.max_pause_ms)}. Delays, stalls included: 99th percentile ` +
+      `${formatTime(summary.p99_delay_ms)}, longest ${formatTime(summary.max_delay_ms)}. GC CPU time ` +
       `(${summary.gc_cpu_is_estimate ? "estimate" : "measured"}): ${formatTime(summary.gc_cpu_ms)}.`));
   }
   card.append(element("ul", ...summary.findings.map((finding) => element("li", finding))));

@@ -150,10 +150,29 @@ std::vector<HeapReading> read_heap(const Recording& recording, const Timeline& t
   return readings;
 }
 
+/// A JVM, and Tenure 0.1, record only the delays of allocations.
+const Events& delay_events(const Recording& recording) {
+  const Events& delays = recording.events("tenure.Delay");
+  return delays.last().is_null() ? recording.events("jdk.ZAllocationStall") : delays;
+}
+
+std::vector<double> read_delays(const Recording& recording) {
+  std::vector<double> delays;
+  delay_events(recording).each(
+      [&](const Value& event) { delays.push_back(amount(event["duration"])); });
+  std::ranges::sort(delays);
+  return delays;
+}
+
 std::vector<Stall> read_stalls(const Recording& recording, const Timeline& timeline) {
   std::vector<Stall> stalls;
-  recording.events("jdk.ZAllocationStall").each([&](const Value& event) {
-    stalls.push_back({timeline.seconds_to(event), amount(event["duration"])});
+  delay_events(recording).each([&](const Value& event) {
+    const std::optional<double> stalled = known_amount(event["stalled"]);
+    if (!stalled) {
+      stalls.push_back({timeline.seconds_to(event), amount(event["duration"])});
+    } else if (*stalled > 0) {
+      stalls.push_back({timeline.seconds_to(event), *stalled, text(event["cause"])});
+    }
   });
   std::ranges::stable_sort(stalls, {}, &Stall::start_s);
   return stalls;
@@ -247,6 +266,7 @@ Profile read_profile(const Recording& recording, std::string label) {
           .heap = read_heap(recording, timeline),
           .stalls = read_stalls(recording, timeline),
           .pauses_ns = read_pauses(recording),
+          .delays_ns = read_delays(recording),
           .bytes_by_type = read_bytes_by_type(recording, setup),
           .bytes_by_size = read_bytes_by_size(recording),
           .areas = read_areas(recording),

@@ -30,6 +30,7 @@ struct HeapReading {
 struct Stall {
   double start_s = 0;
   double duration_ns = 0;
+  std::string cause = "Allocation Stall";
 };
 
 /// The bytes that went to objects of one size class.
@@ -74,7 +75,8 @@ struct Profile {
   std::vector<Collection> collections;  ///< In time order, as are the next two.
   std::vector<HeapReading> heap;
   std::vector<Stall> stalls;
-  std::vector<double> pauses_ns;  ///< Shortest first.
+  std::vector<double> pauses_ns;  ///< Shortest first, as are the next.
+  std::vector<double> delays_ns;  ///< Whole waits of single threads, with any pauses in them.
   std::map<std::string, double> bytes_by_type;
   std::map<double, Placement> bytes_by_size;  ///< By the power of two that the size rounds up to.
   std::optional<AreaTotals> areas;

@@ -52,6 +52,9 @@ void print_summary(const Profile& profile, std::ostream& out) {
                        format_time(figures.pause_ns), format_time(pause_percentile_ns(profile, 50)),
                        format_time(pause_percentile_ns(profile, 99)),
                        format_time(figures.longest_pause_ns));
+    out << fmt::format("  Delays, stalls included: 99th percentile {}, longest {}\n",
+                       format_time(delay_percentile_ns(profile, 99)),
+                       format_time(delay_percentile_ns(profile, 100)));
     out << fmt::format("  GC CPU time ({}): {}", figures.cpu.is_estimate ? "estimate" : "measured",
                        format_time(figures.cpu.ns));
     if (figures.cpu_ns_per_gb) {
@@ -87,6 +90,8 @@ Json summary_json(const Profile& profile) {
           {"max_pause_ms", milliseconds(figures.longest_pause_ns)},
           {"stalls", profile.stalls.size()},
           {"total_stall_ms", milliseconds(figures.stall_ns)},
+          {"p99_delay_ms", milliseconds(delay_percentile_ns(profile, 99))},
+          {"max_delay_ms", milliseconds(delay_percentile_ns(profile, 100))},
           {"allocated_bytes", figures.cpu_ns_per_gb ? Json(figures.allocated_bytes) : Json()},
           {"gc_cpu_ms", milliseconds(figures.cpu.ns)},
           {"gc_cpu_ms_per_gb", milliseconds(figures.cpu_ns_per_gb)},

@@ -22,8 +22,8 @@ typedef struct tenure_statistics {
   uint64_t total_pause_ns;      /**< Their sum. */
   uint64_t p99_pause_ns;        /**< Rounded up, by less than 1%. */
   uint64_t max_pause_ns;        /**< The longest. */
-  uint64_t stall_count;         /**< Allocations that waited for a concurrent collection. */
-  uint64_t total_stall_ns;      /**< How long they waited. */
+  uint64_t stall_count;         /**< Waits for the collector or finalizers, other than pauses. */
+  uint64_t total_stall_ns;      /**< How long threads waited in those. */
   uint64_t gc_cpu_ns;           /**< Measured on every thread that collected. */
   uint64_t allocated_bytes;     /**< Taken by threads, in areas and outside them. */
   uint64_t copied_bytes;        /**< Moved by any collection. */
@@ -42,6 +42,8 @@ typedef struct tenure_statistics {
   uint64_t pending_finalizers;  /**< Due, and not yet run. */
   uint64_t attached_threads;    /**< Threads now in the heap. */
   uint64_t numa_nodes;          /**< Nodes that the heap keeps pages for; 1 with the policy off. */
+  uint64_t p99_delay_ns;        /**< The larger of `p99_pause_ns` and that of all other delays. */
+  uint64_t max_delay_ns;        /**< The longest that a thread was held up, whatever the cause. */
 } tenure_statistics;
 
 /** Fills the first `size` bytes of `statistics`; pass its sizeof. Any thread may call this. */

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <initializer_list>
 #include <iterator>
 #include <span>
@@ -10,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <tenure/c/threads.h>
 #include <tenure/cpp/array.hpp>
 
 namespace tenure {
@@ -22,6 +24,19 @@ template <AnySlot S>
 struct Loading<S> {
   using type = decltype(std::declval<S>().get());
 };
+
+// Calls `work(first, count)` for the parts of a run of `T`, with safepoints between them, so that
+// bulk work holds up no pause.
+template <class T, class Work>
+void in_parts(std::size_t count, bool runs_backwards, Work work) noexcept {
+  constexpr std::size_t most = std::max<std::size_t>(64 * 1024 / sizeof(T), 1);
+  std::size_t done = 0;
+  for (; count - done > most; done += most) {
+    work(runs_backwards ? count - done - most : done, most);
+    tenure_poll();
+  }
+  work(runs_backwards ? 0 : done, count - done);
+}
 }  // namespace detail
 
 /// How a container's `T` is passed: `U*` for a `Ref<U>`, `Value` for a `Slot`, or else `T` itself.
@@ -160,7 +175,10 @@ class Vector {
     if constexpr (AnySlot<T>) {
       copy_slots(to, from, count);
     } else {
-      __builtin_memmove(to, from, count * sizeof(T));
+      detail::in_parts<T>(count, std::less<const T*>{}(from, to),
+                          [&](std::size_t first, std::size_t part) {
+                            __builtin_memmove(to + first, from + first, part * sizeof(T));
+                          });
     }
   }
 
@@ -173,7 +191,9 @@ class Vector {
     if constexpr (AnySlot<T>) {
       fill_slots(to, count, value);
     } else {
-      std::fill_n(to, count, value);
+      detail::in_parts<T>(count, false, [&](std::size_t first, std::size_t part) {
+        std::fill_n(to + first, part, value);
+      });
     }
   }
 
@@ -191,7 +211,10 @@ class Vector {
     if constexpr (AnySlot<T>) {
       fill(begin() + count, size_ - count, {});
     } else {
-      __builtin_memset(static_cast<void*>(begin() + count), 0, (size_ - count) * sizeof(T));
+      T* const rest = begin() + count;
+      detail::in_parts<T>(size_ - count, false, [&](std::size_t first, std::size_t part) {
+        __builtin_memset(static_cast<void*>(rest + first), 0, part * sizeof(T));
+      });
     }
     size_ = count;
   }

@@ -9,6 +9,7 @@
 #include "base/estimate.hpp"
 #include "collectors/concurrent/concurrent_cycle.hpp"
 #include "collectors/concurrent/pacer.hpp"
+#include "platform/forgettable_mutex.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/service.hpp"
 #include "runtime/turn.hpp"
@@ -39,8 +40,9 @@ class ConcurrentCollector final : public Collector {
 
   /// Asks for a cycle that has not begun yet. A stronger request replaces a weaker one.
   void request(Kind kind, std::string_view why);
-  /// Takes one step of the cycle under way, or else of the one asked for, and returns the stage
-  /// that it is at afterwards. With no background thread, a test can force any race this way.
+  /// Takes one step of the cycle under way, or else of the one asked for, or else of the head
+  /// start. Returns the stage that it is at afterwards. With no background thread, a test can force
+  /// any race this way.
   Stage step(StopRequest should_stop);
 
  private:
@@ -56,12 +58,18 @@ class ConcurrentCollector final : public Collector {
     std::size_t taken_at_last_start = 0;
     Estimate bytes_per_second;
     Estimate minor_seconds_per_byte{0.5e-9};
+    Estimate closing_seconds_per_byte{0.5e-9};
     Estimate major_seconds_per_byte{0.5e-9};
     std::optional<Kind> running;
     std::optional<Wish> wish;
+
+    [[nodiscard]] Estimate& seconds_per_byte(Kind kind) {
+      if (kind == Kind::closing) return closing_seconds_per_byte;
+      return covers_old(kind) ? major_seconds_per_byte : minor_seconds_per_byte;
+    }
   };
 
-  [[nodiscard]] PacingSample sample(Kind kind) const;
+  [[nodiscard]] PacingSample sample(Kind kind);
   [[nodiscard]] Kind kind_due() const;
   [[nodiscard]] bool has_ended(std::uint64_t cycle, Kind kind) const;
   void wait_for_progress(FunctionRef<bool()> has_progressed);
@@ -71,6 +79,8 @@ class ConcurrentCollector final : public Collector {
   void advance(StopRequest should_stop);
   void end();
   void finish_cycle();
+  void run(const Wish& wish);
+  [[nodiscard]] Stage get_ahead(StopRequest should_stop);
 
   PageHeap& heap_;
   unsigned most_workers_;
@@ -79,14 +89,19 @@ class ConcurrentCollector final : public Collector {
   ConcurrentParts parts_;
   std::optional<ConcurrentCycle> cycle_;
   unsigned workers_ = 1;
+  Kind wish_served_ = Kind::minor;  // By that cycle.
+  Instant began_;
+  Duration cpu_ahead_{};  // What its report had before it began.
 
-  Turn history_turn_;
+  ForgettableMutex history_mutex_;
   History history_;
 
+  std::atomic<HeadStart> head_start_{HeadStart::none};
+  std::atomic<bool> has_wish_{false};
   std::atomic<unsigned> stalled_threads_{0};
   std::atomic<std::uint64_t> cycles_begun_{0};  // They are numbered from 1.
   // By kind, the last cycle to have ended that was at least of that kind.
-  std::array<std::atomic<std::uint64_t>, 3> last_ended_{};
+  std::array<std::atomic<std::uint64_t>, cycle_kind_count> last_ended_{};
   Signal progressed_;
   Service driver_;
 };

@@ -13,33 +13,36 @@ namespace {
 // What the last logs lead to is traced in the pause for this long, and then beside the program.
 constexpr Duration mark_end_patience = std::chrono::microseconds{100};
 
+// The images stand for the stacks, but an audit's probe needs somewhere to start.
+std::size_t stacks_to_probe() { return Audit::is_needed() ? 16 : 0; }
+
+Cycle report_for(ConcurrentParts& parts, CycleKind kind, std::string_view why) {
+  if (kind == CycleKind::closing) {
+    Cycle begun = std::move(*parts.head_start);
+    parts.head_start.reset();
+    return begun;
+  }
+  const auto major = [&] { return Cycle{parts.journal, Scope::full, "ZGC Major", why}; };
+  if (covers_old(kind)) return major();
+  if (kind == CycleKind::opening) parts.head_start.emplace(major());
+  return {parts.journal, Scope::young, "ZGC Minor", why};
+}
+
 }  // namespace
 
 ConcurrentCycle::ConcurrentCycle(ConcurrentParts& parts, Kind kind, std::string_view why)
-    : heap_{parts.heap},
-      parts_{parts},
-      kind_{kind},
-      cycle_{parts.journal, is_major() ? Scope::full : Scope::young,
-             is_major() ? "ZGC Major" : "ZGC Minor", why} {}
+    : heap_{parts.heap}, parts_{parts}, kind_{kind}, cycle_{report_for(parts, kind, why)} {}
 
 void ConcurrentCycle::step(const Pace& pace, StopRequest should_stop) {
   parts_.race_delay.maybe();
   switch (stage_) {
     case Stage::mark_start:
-      cycle_.concurrently("Concurrent Prepare", [&] {
-        if (is_major()) {
-          parts_.relocator.drop_targets();
-          covered_ = heap_.pages(Generation::old);
-          parts_.marker.cover(covered_);
-        }
-        parts_.roots.globals().catch_up();
-        cover_new_pages();
-      });
+      cycle_.concurrently("Concurrent Prepare", [&] { prepare(); });
       return cycle_.pause("Pause Mark Start",
                           [&](const WorldStopped& stopped) { start_marking(stopped); });
     case Stage::mark:
       return cycle_.concurrently("Concurrent Mark", [&] {
-        if (precise_roots_) feed_roots();
+        if (precise_roots_) feed_roots(pace.workers);
         if (parts_.marker.trace(pace.workers, should_stop)) stage_ = Stage::mark_end;
       });
     case Stage::mark_end:
@@ -58,6 +61,20 @@ void ConcurrentCycle::step(const Pace& pace, StopRequest should_stop) {
   }
 }
 
+void ConcurrentCycle::prepare() {
+  if (is_major()) {
+    parts_.relocator.drop_targets();
+    covered_ = heap_.pages(Generation::old);
+    parts_.marker.cover(covered_);
+  }
+  if (kind_ == Kind::opening) parts_.marker.cover_ahead(heap_.pages(Generation::old));
+  parts_.roots.globals().catch_up();
+  const std::size_t stacks = parts_.journal.world.size() + parts_.roots.fiber_count();
+  parts_.stack_images.make_room(stacks);
+  parts_.workers.start(static_cast<unsigned>(divide_up(stacks, Stacks::group_size)));
+  cover_new_pages();
+}
+
 // Nothing reads a page's coverage until marking starts, so the pause is left only the newest pages.
 void ConcurrentCycle::cover_new_pages() {
   const List<Page*> pages = heap_.pages(Generation::young, covered_young_);
@@ -71,7 +88,9 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   parts_.checkpoints.pass(stopped, "before marking");
   stopped.flush_logs();
   stopped.retire_areas();
-  RootScan roots{parts_.roots, stopped, oldest()};
+  RootScan roots{parts_.roots, stopped, kind_ == Kind::minor ? Generation::young : Generation::old};
+  parts_.stack_images.take(roots.stacks());
+  roots.sample_stacks(stacks_to_probe());
   const Rung rung = is_major() ? Rung::old : Rung::young;
   candidates_ = parts_.audit.candidates(roots, kind_ == Kind::thorough ? Rung::thorough : rung);
   precise_roots_ = std::move(roots.precise());
@@ -85,6 +104,7 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   barriers.is_marking = true;
   parts_.healer.set_colours(barriers.colours);
   parts_.marker.begin({true, parts_.healer});
+  if (kind_ == Kind::closing) parts_.marker.take_up_head_start();
   // Invariant one-flip-behind: the marker sees only copies of these slots.
   const auto heal = [&](Slot slot, StoredRef stale) {
     static_cast<void>(parts_.healer.heal(slot, stale));
@@ -93,13 +113,18 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   stage_ = Stage::mark;
 }
 
-void ConcurrentCycle::feed_roots() {
+void ConcurrentCycle::feed_roots(unsigned workers) {
+  parts_.stack_images.for_each_copy([&](Range words) {
+    find_candidates(words, heap_.range(), [&](std::span<const Address> found) {
+      candidates_.insert(candidates_.end(), found.begin(), found.end());
+    });
+  });
   // Only a stale word can point into a page that is newer than the pause, and that page is in use.
   std::erase_if(candidates_, [&](Address address) {
     if (heap_.page_at(address) == nullptr) return true;
     return heap_.state_at(address).is_young() && !heap_.state_at(address).is_marking();
   });
-  held_ = objects_at(std::move(candidates_), heap_);
+  held_ = objects_at(std::move(candidates_), heap_, parts_.workers, workers);
   pinned_ = parts_.marker.block_slots().pinned_with(held_);
   remember_held(held_, heap_);  // Their constructors may store after the marker has passed.
   if (!is_major()) {
@@ -110,8 +135,8 @@ void ConcurrentCycle::feed_roots() {
   precise_roots_.reset();
   Marker::Feed feed{parts_.marker};
   for (const Address granule : heap_.previously_remembered()) {
-    // A major marking repairs every live old slot, which builds the set anew.
-    if (is_major()) {
+    // A marking from nothing repairs every live old slot, which builds the set anew.
+    if (kind_ >= Kind::major) {
       heap_.remembered().discard_previous(granule);
     } else {
       feed.add_remembered(granule);
@@ -152,6 +177,7 @@ void ConcurrentCycle::sweep(const Pace& pace) {
   for (Page* page : covered_) {
     const std::size_t live_bytes = parts_.marker.take_live_bytes(*page);
     covered_bytes_ += page->range.size();
+    died_bytes_ += saturating_subtract(page->live_bytes, live_bytes);
     ages.add(*page, live_bytes);
     if (live_bytes == 0) {
       heap_.free(*page);
@@ -216,6 +242,10 @@ void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   if (set_) {
     RootScan roots{parts_.roots, stopped, oldest()};
     const auto pin = [&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); };
+    // What the images lead to is held, and so pinned already.
+    parts_.stack_images.for_each_change(
+        roots.stacks(), [&](Range words) { find_candidates(words, heap_.range(), pin); });
+    roots.sample_stacks(stacks_to_probe());
     if (Audit::is_needed()) {
       stopped.retire_areas();
       pin(parts_.audit.candidates(roots, Rung::young));
@@ -251,6 +281,8 @@ void ConcurrentCycle::relocate(const Pace& pace) {
 
   for (Page* page : kept) parts_.spaces.open(*page);
   for (Page* page : pages_with_gaps_) parts_.spaces.open(*page);
+  // Invariant ahead-or-remembered: the slots that lead to what was promoted are still remembered.
+  if (parts_.head_start) parts_.marker.cover_ahead(heap_.pages(Generation::old));
   stage_ = Stage::done;
 }
 

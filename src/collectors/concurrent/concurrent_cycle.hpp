@@ -5,8 +5,10 @@
 #include <string_view>
 
 #include "base/list.hpp"
+#include "collectors/concurrent/cycle_kind.hpp"
 #include "collectors/policy/tenuring.hpp"
 #include "runtime/collector_parts.hpp"
+#include "runtime/stack_images.hpp"
 #include "tracing/audit.hpp"
 #include "tracing/healer.hpp"
 #include "tracing/marker.hpp"
@@ -22,7 +24,7 @@ struct ConcurrentParts : CollectorParts {
         checkpoints{{heap, roots, collector}, plan.checks.verify},
         audit{{heap, roots, collector}, spaces, finalizers},
         marker{heap, workers, finalizers, plan.reserve_heap_bytes},
-        relocator{plan, heap, workers, race_delay},
+        relocator{plan, heap, workers, race_delay, delays},
         healer{heap, relocator, race_delay} {}
 
   Checkpoints checkpoints;
@@ -33,13 +35,16 @@ struct ConcurrentParts : CollectorParts {
   std::unique_ptr<RelocationSet> minor_set;
   std::unique_ptr<RelocationSet> major_set;
   Tenuring tenuring;
+  StackImages stack_images;  ///< As of the latest Mark Start.
+  /// The report of the major cycle to come, from the opening cycle until the closing one.
+  std::optional<Cycle> head_start;
 };
 
-/// One cycle, minor or major. Its three pauses flip colours and read stacks; all else is done
-/// beside the program. A major cycle covers both generations.
+/// One cycle, minor or major. Its three pauses flip colours, and copy or compare the stacks; all
+/// else is done beside the program. A major cycle covers both generations.
 class ConcurrentCycle {
  public:
-  enum class Kind { minor, major, thorough };
+  using Kind = CycleKind;
   enum class Stage { mark_start, mark, mark_end, select, relocate_start, relocate, done };
 
   struct Pace {
@@ -58,16 +63,19 @@ class ConcurrentCycle {
   [[nodiscard]] Cycle& report() { return cycle_; }
   /// The size of the pages that it covers.
   [[nodiscard]] std::size_t covered_bytes() const { return covered_bytes_; }
+  /// What it found dead on those, and earlier cycles had not.
+  [[nodiscard]] std::size_t died_bytes() const { return died_bytes_; }
 
  private:
-  [[nodiscard]] bool is_major() const { return kind_ != Kind::minor; }
+  [[nodiscard]] bool is_major() const { return covers_old(kind_); }
   [[nodiscard]] Generation oldest() const {
     return is_major() ? Generation::old : Generation::young;
   }
 
+  void prepare();
   void cover_new_pages();
   void start_marking(const WorldStopped& stopped);
-  void feed_roots();
+  void feed_roots(unsigned workers);
   void end_marking(const WorldStopped& stopped);
   void process_weak_references(unsigned workers);
   void sweep(const Pace& pace);
@@ -86,6 +94,7 @@ class ConcurrentCycle {
   List<Page*> covered_;
   std::size_t covered_young_ = 0;
   std::size_t covered_bytes_ = 0;
+  std::size_t died_bytes_ = 0;
 
   // Taken in Mark Start, and looked into afterwards.
   List<Address> candidates_;

@@ -14,7 +14,7 @@ GenerationalCollector::GenerationalCollector(const CollectorParts& parts)
 }
 
 Reclaimed GenerationalCollector::reclaim(Rung rung, const Need& need) {
-  const std::scoped_lock turn{turn_};
+  const std::unique_lock turn = queue_for(turn_);
   if (need.is_met()) return {rung};  // Another thread collected while this one waited for its turn.
   if (rung == Rung::young && !allowance_.old_is_due() && !allowance_.full_is_cheaper()) {
     collect_young(need.why);

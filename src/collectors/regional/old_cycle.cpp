@@ -29,6 +29,12 @@ std::size_t drop_those_not_worth_copying(List<Page*>& sparse, std::size_t garbag
   return garbage_bytes;
 }
 
+// On two or three CPUs a second marking thread would take its time from the program.
+unsigned workers_beside_program(const Plan& plan) {
+  const unsigned most = std::max(plan.concurrent_workers, 1U);
+  return plan.adapts_workers ? std::min(most, (plan.parallel_workers + 3) / 4) : most;
+}
+
 }  // namespace
 
 OldCycle::OldCycle(const CollectorParts& parts, Marker& marker, const Checkpoints& checkpoints,
@@ -37,18 +43,14 @@ OldCycle::OldCycle(const CollectorParts& parts, Marker& marker, const Checkpoint
       heap_{parts.heap},
       marker_{marker},
       checkpoints_{checkpoints},
-      workers_{std::max(parts.plan.concurrent_workers, 1U)},
       cycle_{parts.journal, Scope::old, "G1Old", why},
       covered_{std::move(snapshot.covered)},
       outcome_{.live = snapshot.young_survivors,
                .kept_bytes = snapshot.young_bytes,
-               .is_exact = snapshot.is_exact} {
-  // On two or three CPUs a second marking thread would take its time from the program.
-  if (parts.plan.adapts_workers)
-    workers_ = std::min(workers_, (parts.plan.parallel_workers + 3) / 4);
-}
+               .is_exact = snapshot.is_exact} {}
 
-void OldCycle::step(StopRequest should_stop) {
+void OldCycle::step(StopRequest should_stop, bool is_awaited) {
+  workers_ = is_awaited ? parts_.plan.parallel_workers : workers_beside_program(parts_.plan);
   parts_.race_delay.maybe();
   switch (stage_) {
     case Stage::mark:
@@ -57,7 +59,13 @@ void OldCycle::step(StopRequest should_stop) {
       });
     case Stage::remark:
       return cycle_.pause("Pause Remark", [&](const WorldStopped& stopped) { remark(stopped); });
-    case Stage::sweep: return cycle_.concurrently("Concurrent Sweep", [&] { sweep(should_stop); });
+    case Stage::sweep:
+      if (!has_judged_) {
+        cycle_.concurrently("Concurrent Process Non-Strong",
+                            [&] { judge_the_unmarked(should_stop); });
+      }
+      if (has_judged_) cycle_.concurrently("Concurrent Sweep", [&] { sweep(should_stop); });
+      return;
     case Stage::clean_up: return cycle_.concurrently("Concurrent Cleanup", [&] { clean_up(); });
     case Stage::scan:
       return cycle_.concurrently("Concurrent Rebuild Remembered Sets", [&] { scan(should_stop); });
@@ -75,13 +83,20 @@ void OldCycle::remark(const WorldStopped& stopped) {
     return;
   }
   stopped.barrier_state().is_marking = false;
-  marker_.empty_dead_ephemerons();
-  marker_.review_finalizers(Generation::old, workers);
-  parts_.finalizers.end_review();
-  outcome_.live += marker_.live();
-  cycle_.event().work = marker_.work();
+  parts_.weak_gate.close();
+  parts_.finalizers.begin_old_review();
   checkpoints_.pass(stopped, "after marking", Marks::complete);
   stage_ = Stage::sweep;
+}
+
+// There may be any number of weak references and finalizers, so this is no part of the pause.
+void OldCycle::judge_the_unmarked(StopRequest should_stop) {
+  if (!marker_.empty_dead_ephemerons(should_stop)) return;
+  parts_.weak_gate.open();
+  has_judged_ = marker_.review_old_finalizers(workers_, should_stop);
+  if (!has_judged_) return;
+  outcome_.live += marker_.live();
+  cycle_.event().work = marker_.work();
 }
 
 // Invariant no-resurrection: no page is freed until every dead object has left the start bits and
@@ -119,6 +134,7 @@ void OldCycle::clean_up() {
   };
   if (!sparse.empty() && reserve::is_ample() && if_memory_allows(choose)) {
     list_parts();
+    parts_.roots.cells().begin_survey();
     outcome_.kept_bytes -= garbage_bytes;
   }
   stage_ = Stage::scan;
@@ -151,6 +167,12 @@ void OldCycle::scan(StopRequest should_stop) {
   };
   scanned_ += parts_.workers.for_each_index(workers_, rest.size(), scan_part, should_stop);
   if (scanned_ != to_scan_.size()) return;
+  const auto is_candidate = [&](Object object) {
+    return heap_.state_of(object).role() == PageState::Role::candidate;
+  };
+  while (parts_.roots.cells().survey_some(is_candidate)) {
+    if (should_stop()) return;
+  }
   open_gaps();
   stage_ = Stage::done;
 }

@@ -20,10 +20,9 @@ class OldCycle {
   OldCycle(const CollectorParts& parts, Marker& marker, const Checkpoints& checkpoints,
            std::string_view why, Pauses::Snapshot snapshot);
 
-  /// Works on the present stage until it ends, or until asked to stop.
-  void step(StopRequest should_stop);
-  /// The program waits for it, so it takes as many workers as a pause.
-  void hurry() { workers_ = parts_.plan.parallel_workers; }
+  /// Works on the present stage until it ends, or until asked to stop. While the program waits for
+  /// it, it takes as many workers as a pause.
+  void step(StopRequest should_stop, bool is_awaited);
   [[nodiscard]] Stage stage() const { return stage_; }
 
   /// Null until the clean-up has chosen some. Young pauses must keep them up to date from then on.
@@ -40,6 +39,7 @@ class OldCycle {
   };
 
   void remark(const WorldStopped& stopped);
+  void judge_the_unmarked(StopRequest should_stop);
   void sweep(StopRequest should_stop);
   void clean_up();
   void list_parts();
@@ -50,9 +50,10 @@ class OldCycle {
   PageHeap& heap_;
   Marker& marker_;
   const Checkpoints& checkpoints_;
-  unsigned workers_;
+  unsigned workers_ = 1;  // In the present step.
   Cycle cycle_;
   Stage stage_ = Stage::mark;
+  bool has_judged_ = false;
   List<Page*> covered_;
   std::size_t swept_ = 0;
   std::unique_ptr<CandidateSets> candidates_;

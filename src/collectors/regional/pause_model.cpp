@@ -12,7 +12,13 @@ constexpr double units_per_page = 40;
 constexpr double units_per_slot = 2;
 constexpr double units_per_copied_byte = 1.0 / 32;
 
+// A program can turn at any moment from making garbage to building a structure of small objects.
+// That pause may take this many times as long as others are meant to.
+constexpr double most_units_per_byte = 1.0 / 24;
+constexpr double worst_overrun = 2.5;
+
 constexpr std::size_t least_nursery_bytes = 2 * MiB;
+constexpr std::size_t least_slots = 64 * KiB;
 
 double units_of(std::uint64_t objects, std::uint64_t copied_bytes, std::uint64_t slots,
                 std::size_t pages) {
@@ -28,11 +34,21 @@ double PauseModel::OldPage::units() const {
 
 void PauseModel::learn(const Sample& sample) {
   const WorkCounts& work = sample.work;
-  const double units =
-      units_of(work.traced_objects, work.copied_bytes, work.remembered_slots, sample.pages);
-  seconds_per_unit_.add(Seconds{sample.pause}.count() / (units + fixed_units));
+  const std::uint64_t slots = saturating_subtract(work.remembered_slots, sample.roots.slots);
+  const double units = units_of(work.traced_objects, work.copied_bytes, slots, sample.pages);
+  const double root_units = units_of(0, 0, sample.roots.slots, 0);
+  const double seconds_per_unit =
+      Seconds{sample.pause - sample.roots.time}.count() / (units + root_units + fixed_units);
+  root_times_ = {root_times_[1], sample.roots.time + Seconds{root_units * seconds_per_unit}};
+
+  surviving_units_ = static_cast<double>(work.traced_objects) * sample.share_left_young;
+
+  const bool is_mostly_slots = units_of(0, 0, slots, 0) > (units + fixed_units) / 2;
+  if (is_mostly_slots) seconds_per_slot_.add(units_per_slot * seconds_per_unit);
   // A pause that came early says little of what a full nursery costs.
-  if (sample.nursery_bytes < least_nursery_bytes / 2) return;
+  const bool came_early = sample.nursery_bytes < least_nursery_bytes / 2;
+  if (!(came_early && is_mostly_slots)) seconds_per_unit_.add(seconds_per_unit);
+  if (came_early) return;
   const double young_units = std::max(units - sample.old_units, units_per_page);
   last_units_per_byte_ = young_units / static_cast<double>(sample.nursery_bytes);
   young_units_.add(young_units);
@@ -51,9 +67,21 @@ Seconds PauseModel::predict(std::size_t nursery_bytes, double old_units) const {
   return Seconds{(fixed_units + young_units + old_units) * seconds_per_unit_.high()};
 }
 
+// Roots cost the same in every pause, so ever shorter pauses would leave time for nothing else. The
+// rest of a pause always gets as long as they take, although the goal may then be missed.
+Seconds PauseModel::time_beside_roots(Seconds goal) const {
+  return std::max(goal * aimed_share_of_goal - root_time(), root_time());
+}
+
+std::size_t PauseModel::slots_for(Seconds goal) const {
+  const double slots = time_beside_roots(goal).count() / seconds_per_slot_.high();
+  return static_cast<std::size_t>(std::clamp<double>(slots, least_slots, 1e15));
+}
+
 std::size_t PauseModel::nursery_for(Seconds goal) const {
-  const double units = goal.count() * aimed_share_of_goal / seconds_per_unit_.high() - fixed_units;
-  double bytes = units / units_per_nursery_byte();
+  const double units = time_beside_roots(goal).count() / seconds_per_unit_.high() - fixed_units;
+  double bytes = std::min(units / units_per_nursery_byte(),
+                          (worst_overrun * units - surviving_units_) / most_units_per_byte);
   // Survival can differ at a size that has not been seen.
   if (largest_tried_ != 0) bytes = std::min(bytes, 4.0 * static_cast<double>(largest_tried_));
   return static_cast<std::size_t>(std::clamp<double>(bytes, least_nursery_bytes, 1e15));
@@ -66,7 +94,7 @@ std::size_t PauseModel::old_pages_for(std::span<const OldPage> best_first, Secon
   for (const OldPage& page : best_first) {
     units += page.units();
     if (page.live_bytes > room) break;
-    if (count != 0 && predict(nursery_bytes, units) > goal * aimed_share_of_goal) break;
+    if (count != 0 && predict(nursery_bytes, units) > time_beside_roots(goal)) break;
     room -= page.live_bytes;
     ++count;
   }

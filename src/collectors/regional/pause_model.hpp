@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 
@@ -19,6 +21,8 @@ class PauseModel {
     std::size_t pages;
     std::size_t nursery_bytes;  ///< Allocated since the pause before.
     double old_units = 0.0;     ///< What its old pages were predicted to add.
+    RootCost roots{};
+    double share_left_young = 0.0;  ///< Of its survivors, which the next pause may trace again.
   };
 
   /// An old page that a mixed pause could take.
@@ -35,9 +39,15 @@ class PauseModel {
 
   void learn(const Sample& sample);
 
+  /// What roots take of every pause, whatever the nursery.
+  [[nodiscard]] Seconds root_time() const { return std::min(root_times_[0], root_times_[1]); }
+  /// Without those.
   [[nodiscard]] Seconds predict(std::size_t nursery_bytes, double old_units = 0.0) const;
-  /// The largest nursery whose pause should fit in `goal`.
+  /// The largest nursery whose pause should fit in `goal`, and in twice that if all of it
+  /// survives.
   [[nodiscard]] std::size_t nursery_for(Seconds goal) const;
+  /// How many remembered slots should fit in `goal`.
+  [[nodiscard]] std::size_t slots_for(Seconds goal) const;
   /// How many of the pages, which are sorted by yield, fit in the same pause as the nursery and in
   /// `room`. Time never cuts it to none, or mixed pauses would not end.
   [[nodiscard]] std::size_t old_pages_for(std::span<const OldPage> best_first, Seconds goal,
@@ -45,10 +55,15 @@ class PauseModel {
 
  private:
   [[nodiscard]] double units_per_nursery_byte() const;
+  [[nodiscard]] Seconds time_beside_roots(Seconds goal) const;
 
   // The guesses are a cold cache, and small objects that all survive.
   Estimate seconds_per_unit_{12e-9};
+  Estimate seconds_per_slot_{24e-9};  // From the pauses that did little else.
+  std::array<Seconds, 2>
+      root_times_{};  // The latest. One that stands alone may be the scheduler's.
   double last_units_per_byte_ = 1.0 / 40;
+  double surviving_units_ = 0.0;
   Estimate young_units_;
   Estimate nursery_bytes_{1.0};
   std::size_t largest_tried_ = 0;

@@ -16,72 +16,69 @@ using Occasion = FinalizerRunner::Occasion;
 
 constexpr auto never_met = [] { return false; };
 
-}  // namespace
-
-/// The clock on one thread's wait. Pauses report themselves. Waiting for anything else is a stall,
-/// and so is standing in line behind a thread that does.
-class Admission::Delay {
- public:
-  Delay(Admission& admission, std::size_t bytes) : admission_{admission}, bytes_{bytes} {}
-  Delay(const Delay&) = delete;
-  Delay& operator=(const Delay&) = delete;
-  ~Delay() {
-    const Instant end = std::max(own_end_, admission_.stalled_until_.load());
-    if (end <= start_) return;
-    const char* page_kind = bytes_ > max_medium_bytes  ? "Large"
-                            : bytes_ > max_small_bytes ? "Medium"
-                                                       : "Small";
-    admission_.events_.on_stall({start_, end - start_, bytes_, page_kind});
-  }
-
-  void wait_for_finalizers(Occasion occasion) {
-    if (admission_.finalizers_.wait(occasion)) own_end_ = Clock::now();
-  }
-
- private:
-  Admission& admission_;
-  std::size_t bytes_;
-  Instant start_ = Clock::now();
-  Instant own_end_;
-  FinalizerThread::Excuse excuse_;
+/// A delay in which a finalizer's thread is not taken to be blocked on the program.
+struct Wait : Delay {
+  explicit Wait(DelayLog log, std::size_t bytes = 0) : Delay{log, DelayCause::collecting, bytes} {}
+  FinalizerThread::Excuse excuse;
 };
 
+}  // namespace
+
 Admission::Admission(const Plan& plan, const PageHeap& heap, const Spaces& spaces,
-                     Allowance& allowance, FinalizerRunner& finalizers, EventSink& events)
+                     Allowance& allowance, FinalizerRunner& finalizers, DelayLog delays)
     : plan_{plan},
       heap_{heap},
       spaces_{spaces},
       allowance_{allowance},
       finalizers_{finalizers},
-      events_{events},
+      delays_{delays},
       idle_watcher_{"tenure-idle", [this] { trim_if_idle(); }, plan.uncommit_delay} {}
 
 bool Admission::make_room(Shortage& shortage) {
   Request& request = shortage.request;
   request.is_entitled = true;
-  // Threads queue behind one that waits, or they would take whatever is freed for it.
-  const bool must_wait =
-      line_.queue_length() != 0 || finalizers_.is_behind_by(allowance_.capacity() / 3);
+  Wait wait{delays_, request.bytes};
+  // Threads queue behind one that climbs, or they would take whatever is freed for it. They pass a
+  // line that is only draining, which they would otherwise keep from ever ending.
+  const bool must_wait = is_climbing_.load() || finalizers_.is_behind_by(allowance_.capacity() / 3);
   if (request.hit_allowance && !must_wait && take_step()) return true;
 
-  Delay delay{*this, request.bytes};
   // What waits for a finalizer cannot be freed. Not in line, for a finalizer may allocate.
   if (finalizers_.is_behind_by(allowance_.capacity() / 8)) {
-    delay.wait_for_finalizers(Occasion::backlog);
+    wait_for_finalizers(Occasion::backlog);
   }
   {
-    const std::scoped_lock in_line{line_};
+    const std::unique_lock in_line = queue_for(line_);
+    note_any_stall(wait, DelayCause::allocation);
     if (request.hit_allowance && take_step()) return true;
     if (has_been_idle_unwatched()) trim_idle_heap();
+    is_climbing_.store(true);
     const bool may_retry = climb(shortage);
+    is_climbing_.store(false);
+    note_any_stall(wait, DelayCause::allocation);
     // Running out of allowance is routine, and says nothing of the memory that the request needs.
     if (may_retry && request.hit_allowance) shortage = {request};
     // Not paced: a cycle that began now would close the gaps before the request is tried again.
     static_cast<void>(allowance_.take_step());
     if (may_retry) return true;
   }
-  delay.wait_for_finalizers(Occasion::exhaustion);
+  wait_for_finalizers(Occasion::exhaustion);
   return finalizers_.releases() != shortage.releases_at_last_try && shortage.ladder.restart();
+}
+
+// Standing in line behind a thread that stalls is a stall too.
+void Admission::note_any_stall(Delay& delay, DelayCause cause) const {
+  if (stalled_until_.load() > delay.start()) delay.note_stall(cause);
+}
+
+void Admission::wait_for_finalizers(Occasion occasion) {
+  const Delay::Part part{DelayCause::finalizers};
+  if (finalizers_.wait(occasion)) part.insist();
+}
+
+void Admission::before_large_object() {
+  const Delay delay{delays_, DelayCause::new_memory};
+  allowance_.before_large_object();
 }
 
 bool Admission::take_step() {
@@ -136,8 +133,11 @@ void Admission::collect(Effort effort) {
     if (effort == Effort::trim) trimming.emplace(allowance_);
     collector_->collect(effort, cause::requested);
     if (effort == Effort::full) allowance_.forget_peak();
+    allowance_.release_all_memory();
   }
-  if (finalizers_.has_due()) Delay{*this, 0}.wait_for_finalizers(Occasion::request);
+  if (!finalizers_.has_due()) return;
+  const Wait wait{delays_};
+  wait_for_finalizers(Occasion::request);
 }
 
 void Admission::before_owner(tenure_finalizer finalizer) {
@@ -147,37 +147,44 @@ void Admission::before_owner(tenure_finalizer finalizer) {
 
 void Admission::look_after_owners(bool makes_one) {
   if (finalizers_.wants_waiter()) {
-    blocking([&] { Delay{*this, 0}.wait_for_finalizers(Occasion::allocation); });
+    blocking([&] {
+      const Wait wait{delays_};
+      wait_for_finalizers(Occasion::allocation);
+    });
   }
   if (!external_.wants_sample() || is_in_finalizer()) return;
   // Only the threads that add to the pressure queue behind one that is relieving it.
-  if (makes_one || sampling_.queue_length() == 0) blocking([&] { sample_external(); });
+  if (!makes_one && sampling_.queue_length() != 0) return;
+  wipe_returned_frames();  // Each stale word there could keep an owner, however much it owns.
+  blocking([&] { sample_external(); });
 }
 
 void Admission::sample_external() {
-  Delay delay{*this, 0};
+  Wait wait{delays_};
   {
-    const std::scoped_lock turn{sampling_};
+    const std::unique_lock turn = queue_for(sampling_);
+    note_any_stall(wait, DelayCause::external_memory);
     const std::optional<Rung> rung = external_.sample();
     if (!rung) return;
     static_cast<void>(reclaim(*rung, {cause::external_memory, never_met}));
   }
-  finish_external_collection(delay);
+  finish_external_collection(wait);
 }
 
 void Admission::adjust_external_bytes(std::ptrdiff_t change) {
   const std::optional<Rung> rung = external_.report(change);
   if (!rung) return;
   blocking([&] {
-    Delay delay{*this, 0};
+    Wait wait{delays_};
     static_cast<void>(reclaim(*rung, {cause::external_memory, never_met}));
-    finish_external_collection(delay);
+    finish_external_collection(wait);
   });
 }
 
 void Admission::finish_external_collection(Delay& delay) {
-  delay.wait_for_finalizers(Occasion::pressure);
-  const std::scoped_lock turn{sampling_};
+  note_any_stall(delay, DelayCause::external_memory);
+  wait_for_finalizers(Occasion::pressure);
+  const std::unique_lock turn = queue_for(sampling_);
   external_.note_outcome(!finalizers_.has_due());
 }
 
@@ -207,11 +214,12 @@ void Admission::trim_if_idle() {
 void Admission::trim_idle_heap() {
   const Allowance::Trimming trimming{allowance_};
   static_cast<void>(collector_->reclaim(Rung::old, {cause::idle, never_met}));
-  allowance_.release_memory();
+  allowance_.release_all_memory();
 }
 
 void Admission::forget_threads() {
   line_.forget_others(false);
+  is_climbing_.store(false);
   sampling_.forget_others(false);
   allowance_.forget_threads();
   idle_watcher_.forget_thread();

@@ -10,9 +10,9 @@
 #include "runtime/admission/external_resources.hpp"
 #include "runtime/admission/ladder.hpp"
 #include "runtime/collector.hpp"
+#include "runtime/delay.hpp"
 #include "runtime/finalizer_runner.hpp"
 #include "runtime/service.hpp"
-#include "telemetry/events.hpp"
 
 namespace tenure::gc {
 
@@ -35,14 +35,14 @@ struct Shortage {
 class Admission {
  public:
   Admission(const Plan& plan, const PageHeap& heap, const Spaces& spaces, Allowance& allowance,
-            FinalizerRunner& finalizers, EventSink& events);
+            FinalizerRunner& finalizers, DelayLog delays);
 
   /// Once, before any other call.
   void set_collector(Collector& collector) { collector_ = &collector; }
 
   /// Returns true to have the request tried again, or false if the heap is exhausted.
   [[nodiscard]] bool make_room(Shortage& shortage);
-  void before_large_object() { allowance_.before_large_object(); }
+  void before_large_object();
   /// For the program: returns after a collection that began after the call.
   void collect(Effort effort);
 
@@ -67,8 +67,6 @@ class Admission {
   void forget_threads();
 
  private:
-  class Delay;
-
   [[nodiscard]] bool take_step();
   [[nodiscard]] bool climb(Shortage& shortage);
   [[nodiscard]] bool has_room_for(const Request& request) const;
@@ -76,6 +74,8 @@ class Admission {
   void look_after_owners(bool makes_one);
   void sample_external();
   void finish_external_collection(Delay& delay);
+  void wait_for_finalizers(FinalizerRunner::Occasion occasion);
+  void note_any_stall(Delay& delay, DelayCause cause) const;
   [[nodiscard]] bool has_been_idle_unwatched() const;
   void trim_if_idle();
   void trim_idle_heap();
@@ -85,10 +85,11 @@ class Admission {
   const Spaces& spaces_;
   Allowance& allowance_;
   FinalizerRunner& finalizers_;
-  EventSink& events_;
+  DelayLog delays_;
   Collector* collector_ = nullptr;
 
   Turn line_;
+  std::atomic<bool> is_climbing_{false};  // The first in line is.
   std::atomic<Instant> stalled_until_{};  // When a wait for concurrent work last ended.
   std::atomic<Instant> last_collection_{Clock::now()};
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "runtime/delay.hpp"
+
 namespace tenure::gc {
 namespace {
 
@@ -10,6 +12,9 @@ namespace {
 constexpr double least_free_share = 0.03;
 
 constexpr std::size_t container_step_bytes = 4 * MiB;
+
+// Giving this back takes under a millisecond.
+constexpr std::size_t most_released_in_passing = 8 * MiB;
 
 HeapBudget::Terms terms_of(const Plan& plan) {
   using enum HeapBudget::OldStyle;
@@ -78,41 +83,45 @@ bool Allowance::could_shrink() const {
 }
 
 bool Allowance::old_is_due() {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   return budget_.old_is_due(now());
 }
 
 bool Allowance::full_is_cheaper() {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   return budget_.full_is_cheaper();
 }
 
 bool Allowance::wants_exact_measure() {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   return budget_.wants_exact_measure();
 }
 
 void Allowance::after_young(const HeapBudget::YoungOutcome& outcome) {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   budget_.after_young(outcome, now());
   follow_budget();
 }
 
 void Allowance::after_old(const HeapBudget::OldOutcome& outcome) {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   budget_.after_old(outcome, now());
   if (trimmings_.load() != 0) budget_.forget_peak();
   follow_budget();
 }
 
+bool Allowance::borrow() {
+  const std::scoped_lock lock{mutex_};
+  const bool is_lent = budget_.lend(now());
+  follow_budget();
+  return is_lent;
+}
+
 void Allowance::forget_peak() {
-  {
-    const std::scoped_lock turn{turn_};
-    budget_.forget_peak();
-    follow_budget();
-    allow_next_step();
-  }
-  release_memory();
+  const std::scoped_lock lock{mutex_};
+  budget_.forget_peak();
+  follow_budget();
+  allow_next_step();
 }
 
 void Allowance::follow_budget() {
@@ -126,23 +135,35 @@ void Allowance::follow_ceiling() {
   if (!plan_.follows_memory_limit) return;
   const std::size_t bytes = ceiling_.current(heap_.committed_bytes());
   {
-    const std::scoped_lock turn{turn_};
+    const std::scoped_lock lock{mutex_};
     heap_.set_ceiling(bytes);
     budget_.set_max_bytes(heap_.ceiling());
     follow_budget();
   }
+  const Delay::Part part{DelayCause::uncommit};
   heap_.uncommit_down_to(round_up(heap_.ceiling(), huge_page_bytes));
+}
+
+std::size_t Allowance::worth_keeping() const {
+  return round_up(capacity() + capacity() / 16, huge_page_bytes) + huge_page_bytes;
 }
 
 void Allowance::release_memory() {
   // A thread that is reading the limits does the same, and may be slow.
-  if (const std::unique_lock reading{ceiling_turn_, std::try_to_lock}) follow_ceiling();
-  const std::size_t in_use = round_up(capacity() + capacity() / 16, huge_page_bytes);
-  heap_.uncommit_down_to(trimmings_.load() != 0 ? 0 : in_use + huge_page_bytes);
+  if (const std::unique_lock reading{ceiling_mutex_, std::try_to_lock}) follow_ceiling();
+  if (trimmings_.load() != 0) return;
+  const bool is_much = heap_.committed_bytes() > worth_keeping() + most_released_in_passing;
+  if (is_much && plan_.collector != CollectorKind::serial && releaser_.wake()) return;
+  release_all_memory();
+}
+
+void Allowance::release_all_memory() {
+  const Delay::Part part{DelayCause::uncommit};
+  heap_.uncommit_down_to(trimmings_.load() != 0 ? 0 : worth_keeping());
 }
 
 void Allowance::grant_nursery(HeapBudget::CopyForecast copies, std::size_t most_bytes) {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   // With no page free, objects go in the gaps of old ones, and must not cost a pause each.
   const std::size_t free_bytes = std::max(room(), 2 * small_page_bytes);
   granted_up_to_.store(spaces_.taken_bytes() +
@@ -165,28 +186,29 @@ void Allowance::allow_next_step() {
 }
 
 Allowance::Step Allowance::take_step() {
-  const std::scoped_lock reading{ceiling_turn_};
+  const std::scoped_lock reading{ceiling_mutex_};
   if (spaces_.has_allowance()) return Step::unspent;
   follow_ceiling();
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   allow_next_step();
   return spaces_.has_allowance() ? Step::taken : Step::none;
 }
 
 void Allowance::before_large_object() {
-  const std::scoped_lock reading{ceiling_turn_};
+  const std::scoped_lock reading{ceiling_mutex_};
   follow_ceiling();
 }
 
 void Allowance::withhold() {
-  const std::scoped_lock turn{turn_};
+  const std::scoped_lock lock{mutex_};
   spaces_.set_allowance(0);
 }
 
 void Allowance::forget_threads() {
-  ceiling_turn_.forget_others(false);
-  turn_.forget_others(false);
+  ceiling_mutex_.forget_holder();
+  mutex_.forget_holder();
   trimmings_.store(0);
+  releaser_.forget_thread();
 }
 
 }  // namespace tenure::gc

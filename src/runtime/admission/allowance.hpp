@@ -6,8 +6,9 @@
 #include "config/ceiling.hpp"
 #include "config/plan.hpp"
 #include "heap/spaces.hpp"
+#include "platform/forgettable_mutex.hpp"
 #include "runtime/admission/heap_budget.hpp"
-#include "runtime/turn.hpp"
+#include "runtime/service.hpp"
 
 namespace tenure::gc {
 
@@ -38,9 +39,11 @@ class Allowance {
 
   void after_young(const HeapBudget::YoungOutcome& outcome);
   void after_old(const HeapBudget::OldOutcome& outcome);
+  /// As HeapBudget::lend() does.
+  [[nodiscard]] bool borrow();
   /// Lets threads fill a new nursery of at most `most_bytes`.
   void grant_nursery(HeapBudget::CopyForecast copies, std::size_t most_bytes = SIZE_MAX);
-  /// At the end of a collection, but not in a pause.
+  /// At the end of a collection, but not in a pause. Much is left to a thread, if there may be one.
   void release_memory();
 
   // For admission.
@@ -61,8 +64,10 @@ class Allowance {
   [[nodiscard]] bool could_shrink() const;
   /// Shrinks the capacity to what the last old collection alone would justify.
   void forget_peak();
+  /// Gives back what release_memory() would, and returns when it has gone.
+  void release_all_memory();
 
-  /// While one lives, collections give back all the memory that is free.
+  /// While one lives, release_all_memory() gives back all the memory that is free.
   class Trimming {
    public:
     explicit Trimming(Allowance& allowance) : count_{allowance.trimmings_} { ++count_; }
@@ -74,12 +79,14 @@ class Allowance {
     std::atomic<unsigned>& count_;
   };
 
+  void stop_threads() { releaser_.stop(); }
   /// In the child of a fork.
   void forget_threads();
 
  private:
   [[nodiscard]] HeapBudget::Moment now() const;
   [[nodiscard]] std::size_t left() const;
+  [[nodiscard]] std::size_t worth_keeping() const;
   void follow_budget();
   void follow_ceiling();
   void allow_next_step();
@@ -92,15 +99,17 @@ class Allowance {
   std::atomic<unsigned> trimmings_{0};
 
   // Invariant no-malloc-in-pause: reading the limits calls malloc, so it has a lock that no pause
-  // takes. That is taken before `turn_`.
-  Turn ceiling_turn_;
+  // takes. That is taken before `mutex_`.
+  ForgettableMutex ceiling_mutex_;
   Ceiling ceiling_;
 
-  Turn turn_;  // Guards what follows. The atomics are also read without it.
+  ForgettableMutex mutex_;  // Guards what follows. The atomics are also read without it.
   HeapBudget budget_;
   std::atomic<std::size_t> capacity_{0};
   std::atomic<std::size_t> kept_bytes_{0};
   std::atomic<std::size_t> granted_up_to_{0};
+
+  Service releaser_{"tenure-uncommit", [this] { heap_.uncommit_down_to(worth_keeping()); }};
 };
 
 }  // namespace tenure::gc

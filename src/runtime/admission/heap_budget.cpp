@@ -61,6 +61,21 @@ std::size_t HeapBudget::balanced_room() const {
 }
 
 std::size_t HeapBudget::capacity() const {
+  return std::min(own_capacity() + loan_, terms_.max_bytes);
+}
+
+std::size_t HeapBudget::loan_needed(const Moment& now) const {
+  return saturating_subtract(now.used_bytes + own_capacity() / 8, own_capacity());
+}
+
+bool HeapBudget::lend(const Moment& now) {
+  const std::size_t needed = loan_needed(now);
+  if (needed > own_capacity() / 2 || own_capacity() + needed > terms_.max_bytes) return false;
+  loan_ = needed;
+  return true;
+}
+
+std::size_t HeapBudget::own_capacity() const {
   const std::size_t wanted = kept_bytes_ + room_ + 2 * terms_.nursery_bytes.value_or(0);
   return std::min(std::max(wanted, terms_.min_bytes), terms_.max_bytes);
 }
@@ -81,12 +96,13 @@ void HeapBudget::after_young(const YoungOutcome& outcome, const Moment& now) {
   const std::size_t room = saturating_subtract(capacity(), kept_bytes_);
   rent_seconds_ += outcome.cost.count() * std::min(1.0, share(growth(now), room));
   room_ = std::max(balanced_room(), scale(room_, slowest_fall));
+  loan_ = std::min(loan_, loan_needed(now));
 }
 
 // Where much survives, a young collection can cost more for each byte that it frees than a full one
 // would. Full ones then take its place, for longer each time that a young one loses again.
 void HeapBudget::compare_with_full(const YoungOutcome& outcome) {
-  if (terms_.old_style == OldStyle::alone || terms_.nursery_bytes || kept_bytes_ == 0) return;
+  if (terms_.nursery_bytes || kept_bytes_ == 0) return;
   const double gain = share(outcome.freed_bytes, saturating_subtract(capacity(), kept_bytes_));
   // A full one traces the same survivors, so it can win only by freeing much more.
   const bool has_lost = gain < 0.5 && outcome.cost.count() > 2 * old_price_seconds(0) * gain;
@@ -107,14 +123,15 @@ void HeapBudget::after_old(const OldOutcome& outcome, const Moment& now) {
   old_seconds_per_byte_ = outcome.cost.count() / traced_bytes;
   if (outcome.beside_program > Seconds{}) {
     old_duration_per_byte_.add(outcome.beside_program.count() / traced_bytes);
-  } else {
+  }
+  // It stood in for a young one.
+  if (outcome.beside_program == Seconds{} || terms_.old_style == OldStyle::alone) {
     if (young_to_skip_ != 0) --young_to_skip_;
     retained_share_ = Estimate{};  // Only a young collection can tell whether it still holds.
     last_young_ = now;
   }
   rent_seconds_ = 0.0;
   allocated_at_old_ = now.allocated_bytes;
-  if (terms_.old_style == OldStyle::alone) last_young_ = now;
 
   std::size_t worthwhile = worthwhile_bytes(outcome.live);
   seems_to_grow_ =
@@ -133,9 +150,11 @@ void HeapBudget::after_old(const OldOutcome& outcome, const Moment& now) {
   kept_bytes_ = outcome.kept_bytes;
   room_ =
       std::max(balanced_room(), std::min(saturating_subtract(before, kept_bytes_), most_room()));
+  loan_ = std::min(loan_, loan_needed(now));
 }
 
 void HeapBudget::forget_peak() {
+  loan_ = 0;
   peak_worthwhile_bytes_ = latest_worthwhile_bytes_;
   room_ = std::min(room_, most_room());
 }

@@ -85,13 +85,16 @@ class HeapBudget {
   void set_max_bytes(std::size_t bytes) { terms_.max_bytes = bytes; }
   /// Gives up the room that is kept for the return of an earlier peak.
   void forget_peak();
+  /// Raises the capacity by just enough for the program to go on while an old collection ends, and
+  /// says whether it could. Collections take that back as they free memory.
+  [[nodiscard]] bool lend(const Moment& now);
 
   [[nodiscard]] std::size_t capacity() const;
   [[nodiscard]] std::size_t kept_bytes() const { return kept_bytes_; }
   /// How much of `free_bytes` the nursery takes: all but what survivors will be copied into.
   [[nodiscard]] std::size_t nursery_within(std::size_t free_bytes, CopyForecast copies) const;
   [[nodiscard]] bool old_is_due(const Moment& now) const;
-  /// Whether the next collection had better cover the whole heap in a pause than be a young one.
+  /// Whether the next collection had better cover the whole heap at once than be a young one.
   [[nodiscard]] bool full_is_cheaper() const;
   /// Whether live data seems to have grown, which only an exact measure is believed about.
   [[nodiscard]] bool wants_exact_measure() const {
@@ -99,6 +102,8 @@ class HeapBudget {
   }
 
  private:
+  [[nodiscard]] std::size_t own_capacity() const;
+  [[nodiscard]] std::size_t loan_needed(const Moment& now) const;
   [[nodiscard]] double generosity() const;
   [[nodiscard]] std::size_t worthwhile_bytes(LiveData live) const;
   [[nodiscard]] std::size_t most_room() const;
@@ -112,6 +117,7 @@ class HeapBudget {
 
   Terms terms_;
   std::size_t room_ = 0;  // What the capacity has beyond `kept_bytes_`.
+  std::size_t loan_ = 0;
 
   // From one young collection to the next.
   Moment last_young_;

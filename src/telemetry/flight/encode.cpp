@@ -117,8 +117,12 @@ void encode_collection(ChunkBuilder& chunk, const CollectionEvent& event) {
   }
 }
 
-void encode_stall(ChunkBuilder& chunk, const StallEvent& event) {
-  chunk.add(TypeId::stall, event.start, event.duration, chunk.this_thread(),
+void encode_delay(ChunkBuilder& chunk, const DelayEvent& event) {
+  const Key thread = chunk.this_thread();
+  chunk.add(TypeId::delay, event.start, event.duration, thread, name_of(event.cause),
+            event.stalled);
+  if (event.cause != DelayCause::allocation) return;
+  chunk.add(TypeId::stall, event.start, event.duration, thread,
             chunk.text(TypeId::page_kind, event.page_kind), event.bytes);
 }
 

@@ -24,7 +24,7 @@ struct Setup {
 
 void encode_setup(ChunkBuilder& chunk, const Setup& setup);
 void encode_collection(ChunkBuilder& chunk, const CollectionEvent& event);
-void encode_stall(ChunkBuilder& chunk, const StallEvent& event);
+void encode_delay(ChunkBuilder& chunk, const DelayEvent& event);
 /// The event stands for `weight` bytes: its own and those of events that were passed over.
 void encode_allocation(ChunkBuilder& chunk, const AllocationEvent& event, Instant now,
                        std::size_t weight);

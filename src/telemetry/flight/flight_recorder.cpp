@@ -74,9 +74,9 @@ void FlightRecorder::on_collection(const CollectionEvent& event) {
   record([&](flight::ChunkBuilder& chunk) { flight::encode_collection(chunk, event); });
 }
 
-void FlightRecorder::on_stall(const StallEvent& event) {
+void FlightRecorder::on_delay(const DelayEvent& event) {
   if (!takes_events()) return;
-  record([&](flight::ChunkBuilder& chunk) { flight::encode_stall(chunk, event); });
+  record([&](flight::ChunkBuilder& chunk) { flight::encode_delay(chunk, event); });
 }
 
 void FlightRecorder::on_allocation(const AllocationEvent& event) {

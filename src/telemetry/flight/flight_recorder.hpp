@@ -45,7 +45,7 @@ class FlightRecorder final : public EventSink {
   [[nodiscard]] bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
 
   void on_collection(const CollectionEvent& event) override;
-  void on_stall(const StallEvent& event) override;
+  void on_delay(const DelayEvent& event) override;
   void on_allocation(const AllocationEvent& event) override;
   void before_fork() override;
   void after_fork(bool in_child) override;

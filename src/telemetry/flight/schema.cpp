@@ -127,6 +127,8 @@ std::vector<TypeSchema> make_schema() {
             {text("collector"), flag("automatic"), count("cpus"), bytes("areaMinSize"),
              bytes("areaPreferredSize"), bytes("areaWasteLimit"), flag("areaAdaptive")}),
       event(data_loss, "tenure.DataLoss", "Data Loss", {number("events")}),
+      event(delay, "tenure.Delay", "Delay",
+            {duration, event_thread, text("cause"), span("stalled")}),
   };
 }
 

@@ -56,6 +56,7 @@ enum class TypeId {
   container_configuration,
   tenure_configuration,
   data_loss,
+  delay,
 };
 
 struct Annotation {
