@@ -311,6 +311,7 @@ void PageHeap::adopt_marks(Page& page, std::size_t live_bytes) {
 }
 
 void PageHeap::clean_gaps(Page& page) {
+  const bool was_vacant = page.vacant_bytes != 0;
   if (poisons_) reoccupy(page);
   const bool has_remembered = !page.is_young() && remembered_.may_have_slots_in(page.range);
   if (!has_remembered && !poisons_ && !sanitizer::present()) return;
@@ -318,6 +319,8 @@ void PageHeap::clean_gaps(Page& page) {
     if (has_remembered) remembered_.forget(gap);
     poison(gap);
   });
+  // Others have been using that room, so the heap may not have it to spare.
+  if (poisons_ && was_vacant) vacate_gaps(page);
 }
 
 void PageHeap::poison(Range dead) const {

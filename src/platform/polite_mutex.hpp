@@ -20,16 +20,19 @@ class PoliteMutex {
   [[nodiscard]] bool try_lock() { return mutex_.try_lock(); }
   void unlock() { mutex_.unlock(); }
 
-  /// Waits only so long, since the child of a fork may count waiters that it does not have.
+  /// Waits only a moment, since a waiter may have no CPU to run on.
   void let_waiters_pass() {
-    constexpr int most_turns = 1000;
+    if (waiters_.load(std::memory_order_relaxed) == 0) return;
     unlock();
-    Backoff backoff;
-    for (int turn = 0; turn < most_turns && waiters_.load(std::memory_order_relaxed) != 0; ++turn) {
+    const Instant end = Clock::now() + std::chrono::microseconds{200};
+    for (Backoff backoff; waiters_.load(std::memory_order_relaxed) != 0 && Clock::now() < end;) {
       backoff.wait();
     }
     lock();
   }
+
+  /// In the child of a fork.
+  void forget_waiters() { waiters_.store(0); }
 
  private:
   std::mutex mutex_;

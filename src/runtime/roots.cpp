@@ -211,22 +211,18 @@ Stacks RootScan::stacks() const {
   return {stopped_.mutators(), roots_.fibers_, roots_.workers_, roots_.scanning_workers_};
 }
 
-void RootScan::find_in_stacks(CandidateSink sink) const {
-  const Stacks all = stacks();
-  if (sampled_stacks_ >= all.size()) return search_stacks(heap_, sink);
-  for (std::size_t count = 0; count < sampled_stacks_; ++count) {
-    all.scan(roots_.next_sampled_stack_++ % all.size(),
-             [&](Range memory) { find_candidates(memory, heap_, sink); });
-  }
-  search_lost_stacks(heap_, sink);
-}
+void RootScan::find_in_stacks(CandidateSink sink) const { search_stacks(heap_, sink); }
 
 void RootScan::search_stacks(Range wanted, CandidateSink sink) const {
+  search_live_stacks(wanted, sink);
+  search_lost_stacks(wanted, sink);
+}
+
+void RootScan::search_live_stacks(Range wanted, CandidateSink sink) const {
   const Stacks all = stacks();
   all.for_each([&](std::size_t index) {
     all.scan(index, [&](Range memory) { find_candidates(memory, wanted, sink); });
   });
-  search_lost_stacks(wanted, sink);
 }
 
 void RootScan::search_lost_stacks(Range wanted, CandidateSink sink) const {
@@ -247,7 +243,12 @@ void RootScan::find_pins(CandidateSink sink) const {
 }
 
 void RootScan::find_all(CandidateSink sink) const {
-  find_in_stacks(sink);
+  search_live_stacks(heap_, sink);
+  find_outside_stacks(sink);
+}
+
+void RootScan::find_outside_stacks(CandidateSink sink) const {
+  search_lost_stacks(heap_, sink);
   find_in_ranges(sink);
   find_in_globals(sink);
   find_pins(sink);

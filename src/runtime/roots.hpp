@@ -95,7 +95,6 @@ class Roots {
   Table<Address, std::size_t> pin_counts_;
   bool has_ever_pinned_ = false;
   std::size_t expected_candidates_ = 0;
-  std::size_t next_sampled_stack_ = 0;
 };
 
 /// The roots that are slots, and whose objects may therefore move.
@@ -134,9 +133,6 @@ class RootScan {
   RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest = Generation::old);
 
   [[nodiscard]] Stacks stacks() const;
-  /// For a caller that reads those itself: searches read only `count` of them, others each time.
-  void sample_stacks(std::size_t count) { sampled_stacks_ = count; }
-  void search_all_stacks() { sampled_stacks_ = SIZE_MAX; }
 
   /// From now on, searches leave out no generation.
   void widen() { oldest_ = Generation::old; }
@@ -149,6 +145,8 @@ class RootScan {
   void find_in_globals(CandidateSink sink) const;
   void find_pins(CandidateSink sink) const;
   void find_all(CandidateSink sink) const;
+  /// For a caller that reads stacks() itself.
+  void find_outside_stacks(CandidateSink sink) const;
   /// What one of those finds.
   [[nodiscard]] List<Address> candidates(Search search = &RootScan::find_all) const;
   /// The objects that hold those. Every page must be walkable.
@@ -176,13 +174,13 @@ class RootScan {
 
  private:
   void search_stacks(Range wanted, CandidateSink sink) const;
+  void search_live_stacks(Range wanted, CandidateSink sink) const;
   void search_lost_stacks(Range wanted, CandidateSink sink) const;
   [[nodiscard]] const ScannedBlocks* locked_blocks();
 
   Roots& roots_;
   const WorldStopped& stopped_;
   Generation oldest_;
-  std::size_t sampled_stacks_ = SIZE_MAX;
   Range heap_;
   std::scoped_lock<std::mutex> lock_;
   PreciseRoots precise_;

@@ -173,6 +173,7 @@ void Runtime::forget_other_threads(const WorldStopped& stopped) {
   }
   stopped.forget_other_threads();
   roots_.add_lost_stacks(stacks_of_others_);
+  heap_.mutex().forget_waiters();
   workers_.forget_threads();
   admission_.forget_threads();
   prefaulter_.thread().forget_thread();

@@ -120,7 +120,6 @@ bool Audit::probe(RootScan& roots, List<Address>& candidates) {
 
 void Audit::walk_all(RootScan& roots, List<Address>& candidates, Rung rung, Suspicion suspicion) {
   roots.widen();
-  roots.search_all_stacks();
   candidates = roots.candidates();
   AuditBudget::Findings found{.followed_lead = suspicion.has_lead};
   List<Address> targets;

@@ -13,9 +13,6 @@ namespace {
 // What the last logs lead to is traced in the pause for this long, and then beside the program.
 constexpr Duration mark_end_patience = std::chrono::microseconds{100};
 
-// The images stand for the stacks, but an audit's probe needs somewhere to start.
-std::size_t stacks_to_probe() { return Audit::is_needed() ? 16 : 0; }
-
 Cycle report_for(ConcurrentParts& parts, CycleKind kind, std::string_view why) {
   if (kind == CycleKind::closing) {
     Cycle begun = std::move(*parts.head_start);
@@ -70,7 +67,7 @@ void ConcurrentCycle::prepare() {
   if (kind_ == Kind::opening) parts_.marker.cover_ahead(heap_.pages(Generation::old));
   parts_.roots.globals().catch_up();
   const std::size_t stacks = parts_.journal.world.size() + parts_.roots.fiber_count();
-  parts_.stack_images.make_room(stacks);
+  parts_.stack_images.make_room(Audit::is_needed() ? 0 : stacks);
   parts_.workers.start(static_cast<unsigned>(divide_up(stacks, Stacks::group_size)));
   cover_new_pages();
 }
@@ -89,10 +86,14 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   stopped.flush_logs();
   stopped.retire_areas();
   RootScan roots{parts_.roots, stopped, kind_ == Kind::minor ? Generation::young : Generation::old};
-  parts_.stack_images.take(roots.stacks());
-  roots.sample_stacks(stacks_to_probe());
-  const Rung rung = is_major() ? Rung::old : Rung::young;
-  candidates_ = parts_.audit.candidates(roots, kind_ == Kind::thorough ? Rung::thorough : rung);
+  // An audit has to start from every stack at once.
+  if (Audit::is_needed()) {
+    const Rung rung = is_major() ? Rung::old : Rung::young;
+    candidates_ = parts_.audit.candidates(roots, kind_ == Kind::thorough ? Rung::thorough : rung);
+  } else {
+    parts_.stack_images.take(roots.stacks());
+    candidates_ = roots.candidates(&RootScan::find_outside_stacks);
+  }
   precise_roots_ = std::move(roots.precise());
   cover_new_pages();
   open_old_pages_ = parts_.spaces.close_all();
@@ -242,15 +243,14 @@ void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   if (set_) {
     RootScan roots{parts_.roots, stopped, oldest()};
     const auto pin = [&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); };
-    // What the images lead to is held, and so pinned already.
-    parts_.stack_images.for_each_change(
-        roots.stacks(), [&](Range words) { find_candidates(words, heap_.range(), pin); });
-    roots.sample_stacks(stacks_to_probe());
     if (Audit::is_needed()) {
       stopped.retire_areas();
       pin(parts_.audit.candidates(roots, Rung::young));
     } else {
-      roots.find_all(pin);
+      // What the images lead to is held, and so pinned already.
+      parts_.stack_images.for_each_change(
+          roots.stacks(), [&](Range words) { find_candidates(words, heap_.range(), pin); });
+      roots.find_outside_stacks(pin);
     }
     roots.find_in_blocks(pin);
     for (const StoredRef root : roots.reported()) {

@@ -38,6 +38,7 @@ bool Admission::make_room(Shortage& shortage) {
   Request& request = shortage.request;
   request.is_entitled = true;
   Wait wait{delays_, request.bytes};
+  const std::uint64_t climbs_before = climbs_ended_.load();
   // Threads queue behind one that climbs, or they would take whatever is freed for it. They pass a
   // line that is only draining, which they would otherwise keep from ever ending.
   const bool must_wait = is_climbing_.load() || finalizers_.is_behind_by(allowance_.capacity() / 3);
@@ -51,9 +52,17 @@ bool Admission::make_room(Shortage& shortage) {
     const std::unique_lock in_line = queue_for(line_);
     note_any_stall(wait, DelayCause::allocation);
     if (request.hit_allowance && take_step()) return true;
+    // Where only gaps are left, each collection takes them from the threads that the last one
+    // served. So a thread sees what is there before it starts another.
+    const bool has_waited_for_another = climbs_ended_.load() != climbs_before;
+    if (!request.hit_allowance && has_waited_for_another &&
+        !std::exchange(shortage.has_tried_after_another, true)) {
+      return true;
+    }
     if (has_been_idle_unwatched()) trim_idle_heap();
     is_climbing_.store(true);
     const bool may_retry = climb(shortage);
+    climbs_ended_.fetch_add(1);
     is_climbing_.store(false);
     note_any_stall(wait, DelayCause::allocation);
     // Running out of allowance is routine, and says nothing of the memory that the request needs.

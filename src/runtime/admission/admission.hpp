@@ -24,6 +24,7 @@ struct Shortage {
   std::optional<std::size_t> taken_at_last_try{};
   std::uint64_t closings_after_last_try = 0;
   std::uint64_t releases_at_last_try = 0;  ///< By finalizers.
+  bool has_tried_after_another = false;    ///< After a collection that another thread needed.
 };
 
 /// Decides when the program must wait for memory, and for which collection. Threads that run short
@@ -90,6 +91,7 @@ class Admission {
 
   Turn line_;
   std::atomic<bool> is_climbing_{false};  // The first in line is.
+  std::atomic<std::uint64_t> climbs_ended_{0};
   std::atomic<Instant> stalled_until_{};  // When a wait for concurrent work last ended.
   std::atomic<Instant> last_collection_{Clock::now()};
 
