@@ -1,6 +1,7 @@
 #include "collectors/pauses.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 #include <utility>
 
@@ -13,6 +14,9 @@ using Role = PageState::Role;
 
 // Waking a worker takes about as long as tracing a few thousand objects.
 constexpr std::size_t objects_per_worker = 8192;
+
+// Visiting this many remembered slots takes about a millisecond.
+constexpr std::size_t many_slots = 128 * KiB;
 
 // Room is kept for copying this share of the nursery even when none is expected.
 constexpr double least_copied_share = 1.0 / 32;
@@ -93,6 +97,19 @@ List<Condemned> Pauses::condemn(std::span<Page* const> old_pages) const {
   return condemned;
 }
 
+// An object that a stack holds does not age. If it is a sentinel that a large old table is filled
+// with, every young pause would visit that table.
+void Pauses::promote_long_held(std::span<Condemned> pages, std::span<const Object> held) const {
+  List<Object> still_held;
+  std::ranges::set_intersection(held_beside_many_slots_, held, std::back_inserter(still_held));
+  if (still_held.empty()) return;
+  for (Condemned& condemned : pages) {
+    if (count_on(*condemned.page, still_held) == 0) continue;
+    condemned.role = Role::staying;
+    condemned.destination = old_age;
+  }
+}
+
 // Invariant snapshot: the pause has armed every old slot, and the marking starts from the roots and
 // from all that is still young.
 Pauses::Snapshot Pauses::begin_marking(RootScan& roots, std::span<const Object> held,
@@ -135,12 +152,21 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   RootScan roots{roots_, stopped, is_only_young ? Generation::young : Generation::old};
   const List<Object> held = audit_.held(roots, job.starts_marking ? Rung::old : Rung::young);
   age_crowded_pages(condemned, held, tenuring_);
+  promote_long_held(condemned, held);
   const Duration time_for_held = Clock::now() - before_roots;
   const Evacuator::Outcome outcome =
       evacuator_.evacuate(roots, held, {condemned, workers, job.candidates});
   Snapshot snapshot = job.starts_marking ? begin_marking(roots, held, workers) : Snapshot{};
   snapshot.is_exact = promotes_all;
   last_young_objects_ = outcome.work.traced_objects + outcome.work.remembered_slots;
+
+  held_beside_many_slots_.clear();
+  if (outcome.work.remembered_slots > many_slots) {
+    const auto is_kept_young = [&](Object object) {
+      return heap_.is_young(object) && heap_.page_at(object.start())->kept_objects;
+    };
+    std::ranges::copy_if(held, std::back_inserter(held_beside_many_slots_), is_kept_young);
+  }
 
   const auto open = [&](Page* page) {
     if (page->is_young() || !job.closes_old_pages) spaces_.open(*page);
@@ -182,6 +208,7 @@ void Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_tho
   }
   cycle.event().tenuring_threshold = tenuring_.threshold();
   bytes_to_copy_ = stranded_bytes_ = 0;
+  held_beside_many_slots_.clear();
   allowance_.after_old({Clock::now() - start, {}, marker_.live(), heap_.used_bytes()});
   checkpoints_.pass(stopped, "after a full collection");
 }

@@ -69,6 +69,7 @@ class Pauses {
   [[nodiscard]] unsigned workers_for(std::size_t objects) const;
   [[nodiscard]] unsigned young_workers(bool is_mixed) const;
   [[nodiscard]] unsigned full_workers() const;
+  void promote_long_held(std::span<Condemned> pages, std::span<const Object> held) const;
   void survey_young_pages();
 
   const Plan& plan_;
@@ -84,6 +85,8 @@ class Pauses {
   Evacuator evacuator_;
   Compactor compactor_;
   std::size_t last_young_objects_ = SIZE_MAX;
+  List<Object>
+      held_beside_many_slots_;      // Young after the last pause, if that one had many to visit.
   std::size_t bytes_to_copy_ = 0;   // Of the young objects that have survived so far.
   std::size_t stranded_bytes_ = 0;  // The garbage that copying them will free.
 };

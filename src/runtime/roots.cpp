@@ -239,7 +239,10 @@ void RootScan::find_in_ranges(CandidateSink sink) const {
 void RootScan::find_in_globals(CandidateSink sink) const { roots_.globals_.find(oldest_, sink); }
 
 void RootScan::find_pins(CandidateSink sink) const {
-  for (const auto& [payload, count] : roots_.pin_counts_) sink({&payload, 1});
+  List<Address> pinned;
+  pinned.reserve(roots_.pin_counts_.size());
+  for (const auto& [payload, count] : roots_.pin_counts_) pinned.push_back(payload);
+  sink(pinned);
 }
 
 void RootScan::find_all(CandidateSink sink) const {

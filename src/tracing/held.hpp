@@ -21,15 +21,18 @@ inline std::size_t remember_held(std::span<const Object> held, PageHeap& heap) {
   return slots;
 }
 
-/// Whether a page has so many of the held objects, which are in address order, that it should grow
-/// old however sparse it is. Few of its gaps could be areas, and while it is young, every
-/// collection must find those objects again.
-[[nodiscard]] inline bool is_crowded(const Page& page, std::span<const Object> held) {
-  constexpr std::ptrdiff_t crowd = small_page_bytes / (2 * KiB);
+/// How many of the held objects, which are in address order, lie on a page.
+[[nodiscard]] inline std::size_t count_on(const Page& page, std::span<const Object> held) {
   const auto first_from = [&](Address at) {
     return std::ranges::lower_bound(held, Object::starting_at(at));
   };
-  return first_from(page.range.end) - first_from(page.range.begin) >= crowd;
+  return static_cast<std::size_t>(first_from(page.range.end) - first_from(page.range.begin));
+}
+
+/// Whether a page has so many of them that it should grow old however sparse it is. Few of its gaps
+/// could be areas, and while it is young, every collection must find those objects again.
+[[nodiscard]] inline bool is_crowded(const Page& page, std::span<const Object> held) {
+  return count_on(page, held) >= small_page_bytes / (2 * KiB);
 }
 
 }  // namespace tenure::gc

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -320,6 +321,19 @@ TEST_P(UnlistedReferences, AnOldHolderThatOnlyAGlobalReaches) {
   heap.visit([] { global_holder->set(7); });
   collect_and_overwrite(heap);
   heap.visit([] { EXPECT_EQ(std::exchange(global_holder, nullptr)->get(), 7); });
+}
+
+TEST_P(UnlistedReferences, AnOldHolderThatOnlyOneOfManyStacksReaches) {
+  ExactHeap heap{options("--heap=8m")};
+  const Attach guard{heap};
+  std::vector<std::array<char, 64>> stacks(200);
+  std::deque<Fiber> fibers;
+  for (auto& stack : stacks) fibers.emplace_back(stack.data(), stack.size());
+  auto* holder = make<Untyped>();
+  for (int round = 0; round < 8; ++round) heap.collect(), heap.collect_young();
+  run_on_threads(heap, 1, [&](std::size_t) { holder->set(7); });
+  shake(heap);
+  EXPECT_EQ(holder->get(), 7);
 }
 
 TEST_P(UnlistedReferences, ASlotInAVariantMayBecomeANumber) {

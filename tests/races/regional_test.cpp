@@ -123,6 +123,19 @@ TEST(YoungPauses, ReadOnlyTheRootsThatWereSetOrLeadToYoungObjects) {
   heap.visit([&] { EXPECT_EQ(roots[12'345]->value, 42); });
 }
 
+TEST(YoungPauses, StopVisitingATableThatIsFilledWithAnObjectOnTheStack) {
+  Heap heap{"--collector=regional --heap=32m"};
+  Nodes& table = *make_array<Ref<Node>>(200'000);
+  heap.collect();
+  Node* sentinel = make_lone_node(42);
+  fill_slots(table.data(), table.size(), sentinel);
+  for (int pause = 0; pause < 3; ++pause) heap.collect_young();
+  const std::uint64_t before = heap.statistics().remembered_slots;
+  heap.collect_young();
+  EXPECT_LT(heap.statistics().remembered_slots - before, 100);
+  EXPECT_EQ(table[199'999], sentinel);
+}
+
 TEST(RegionalOldGeneration, JudgesWeakReferencesAndFinalizersInStepsBetweenYoungPauses) {
   constexpr std::size_t count = 2'000;
   static std::size_t intact = 0;
