@@ -9,6 +9,7 @@
 
 #include "base/cancellation.hpp"
 #include "base/units.hpp"
+#include "platform/raw_descriptor.hpp"
 
 namespace tenure {
 namespace {
@@ -16,28 +17,16 @@ namespace {
 // Holds the mount table of a host with tens of thousands of mounts, and ends an endless file.
 constexpr std::size_t most_bytes = 16 * MiB;
 
-class Descriptor {
- public:
-  // Without O_NONBLOCK, a pipe in a file's place would hang the program.
-  explicit Descriptor(const std::string& path)
-      : number_{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)} {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  CancellationDeferred deferred_;
-  int number_;
-};
+// Without O_NONBLOCK, a pipe in a file's place would hang the program.
+gc::RawDescriptor open_for_reading(const std::string& path) {
+  return gc::RawDescriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+}
 
 }  // namespace
 
 std::string read_small_file(const std::string& path) {
-  const Descriptor file{path};
+  const CancellationDeferred deferred;
+  const gc::RawDescriptor file = open_for_reading(path);
   std::string text;
   std::array<char, 4 * KiB> block{};
   while (file.number() >= 0 && text.size() < most_bytes) {
@@ -49,13 +38,15 @@ std::string read_small_file(const std::string& path) {
 }
 
 bool read_part_of_file(const std::string& path, std::uint64_t offset, std::span<std::byte> part) {
-  const Descriptor file{path};
+  const CancellationDeferred deferred;
+  const gc::RawDescriptor file = open_for_reading(path);
   return file.number() >= 0 && pread(file.number(), part.data(), part.size(),
                                      static_cast<off_t>(offset)) == std::ssize(part);
 }
 
 bool is_out_of_descriptors() {
-  const Descriptor root{"/"};
+  const CancellationDeferred deferred;
+  const gc::RawDescriptor root = open_for_reading("/");
   return root.number() < 0 && (errno == EMFILE || errno == ENFILE);
 }
 

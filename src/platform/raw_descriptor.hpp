@@ -15,7 +15,7 @@ namespace tenure::gc {
 class RawDescriptor {
  public:
   RawDescriptor() = default;
-  explicit RawDescriptor(long number) : number_{number} {}
+  explicit RawDescriptor(long number) : number_{static_cast<int>(number)} {}
   [[nodiscard]] static RawDescriptor for_reading(const char* path) {
     return RawDescriptor{system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)};
   }
@@ -30,10 +30,10 @@ class RawDescriptor {
   }
 
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
-  [[nodiscard]] long number() const { return number_; }
+  [[nodiscard]] int number() const { return number_; }
 
  private:
-  long number_ = -1;
+  int number_ = -1;
 };
 
 /// As much of a file in /proc as fits in `room`. Empty if it cannot be read.

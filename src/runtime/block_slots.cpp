@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/mix.hpp"
 #include "platform/stack.hpp"
 
 namespace tenure::gc {
@@ -39,7 +40,7 @@ void BlockSlots::finish() {
 // Where the owner is in the table, or would be.
 std::size_t BlockSlots::place_of(Object owner) const {
   const std::size_t mask = places_.size() - 1;
-  std::size_t place = (owner.payload() * 0x9e37'79b9'7f4a'7c15) >> 32 & mask;
+  std::size_t place = mix(owner.payload()) & mask;
   while (places_[place] != 0 && containers_[places_[place] - 1].owner != owner) {
     place = (place + 1) & mask;
   }

@@ -35,7 +35,7 @@ std::string resolve(const std::string& path) {
   return found ? found.get() : "";
 }
 
-bool leads_to(const std::string& path, const OwnedDescriptor& file) {
+bool leads_to(const std::string& path, const gc::RawDescriptor& file) {
   struct stat named {};
   struct stat opened {};
   return stat(path.c_str(), &named) == 0 && fstat(file.number(), &opened) == 0 &&
@@ -48,7 +48,7 @@ bool try_lock(const OutputFile& file, int kind) {
 }
 
 bool holds_recording(const std::string& path) {
-  const OwnedDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  const gc::RawDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   std::array<char, 4> start{};
   return read(file.number(), start.data(), start.size()) == 4 && start == std::to_array("FLR");
 }
@@ -63,9 +63,9 @@ std::string with_number(std::string_view location, unsigned number) {
 // Its descriptor is negative, with `errno` set, if no file can be made.
 OutputFile create_numbered(const std::string& location) {
   for (unsigned number = 1;; ++number) {
-    OutputFile file{OwnedDescriptor{}, with_number(location, number)};
+    OutputFile file{gc::RawDescriptor{}, with_number(location, number)};
     file.descriptor =
-        OwnedDescriptor{open(file.location.c_str(), append_flags | O_EXCL, new_file_mode)};
+        gc::RawDescriptor{open(file.location.c_str(), append_flags | O_EXCL, new_file_mode)};
     if (file.descriptor.number() < 0 ? errno != EEXIST : try_lock(file, LOCK_EX)) return file;
   }
 }
@@ -93,7 +93,7 @@ OutputFile open_locked(const std::string& path, bool is_shared, std::optional<Ar
   // Only a file system whose files keep no identity could use up the attempts.
   constexpr int most_attempts = 100;
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
-    OutputFile file{OwnedDescriptor{open(path.c_str(), append_flags, new_file_mode)}, {}};
+    OutputFile file{gc::RawDescriptor{open(path.c_str(), append_flags, new_file_mode)}, {}};
     if (file.descriptor.number() < 0) throw_errno();
     if (!S_ISREG(status_of(file).st_mode)) return file;
     file.location = resolve(path);

@@ -12,13 +12,13 @@
 #include <string_view>
 
 #include "base/function_ref.hpp"
-#include "telemetry/owned_descriptor.hpp"
+#include "platform/raw_descriptor.hpp"
 
 namespace tenure {
 
 /// Open for appending.
 struct OutputFile {
-  OwnedDescriptor descriptor;
+  gc::RawDescriptor descriptor;
   std::string location;  ///< Survives a change of directory. Empty for a pipe or a nameless file.
 
   /// False once someone has moved or removed the file.

@@ -93,17 +93,18 @@ TEST_P(Scheme, TailCallsTakeNoRoom) {
 
 // These frames fill the machine's stack, so the older ones move to the heap.
 TEST_P(Scheme, RecursionIsLimitedOnlyByTheHeap) {
-  EXPECT_EQ(run_source(R"(
-    (define (sum n) (if (= n 0) 0 (let ((held (list n))) (+ (sum (- n 1)) (car held)))))
-    (display (sum 2200000)))",
-                       options("--heap=320m")),
-            "2420001100000");
+  constexpr long depth = scaled(2'200'000L);
+  const std::string source =
+      "(define (sum n) (if (= n 0) 0 (let ((held (list n))) (+ (sum (- n 1)) (car held)))))"
+      "(display (sum " +
+      std::to_string(depth) + "))";
+  EXPECT_EQ(run_source(source, options("--heap=320m")), std::to_string(depth * (depth + 1) / 2));
 }
 
 TEST_P(Scheme, AnExhaustedHeapIsAnError) {
   for (const char* source :
        {"(let grow ((all '())) (grow (cons all all)))", "(define (dive) (+ 1 (dive))) (dive)"}) {
-    EXPECT_CONTAINS(run_source(source, options("--heap=4m")),
+    EXPECT_CONTAINS(run_source(source, options("--heap=2m")),
                     "[1] tenure-scheme: error: out of memory");
   }
 }

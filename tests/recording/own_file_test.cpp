@@ -122,7 +122,7 @@ TEST_F(OwnFile, ARotatingLogNeverPutsARecordingInItsRing) {
 }
 
 TEST_F(OwnFile, OneThatCannotBeMovedIsAppendedTo) {
-  const OwnedDescriptor nameless{memfd_create("recording", 0)};
+  const gc::RawDescriptor nameless{memfd_create("recording", 0)};
   const std::string name = "/proc/self/fd/" + std::to_string(nameless.number());
   const CapturedStderr captured;
   record_run(name, 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/mix.hpp"
 #include "platform/threads.hpp"
 
 namespace tenure::gc {
@@ -25,8 +26,7 @@ std::size_t limit_on_memory(const Plan& plan) {
 }
 
 std::uint64_t bit_for(tenure_finalizer finalizer) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  return std::uint64_t{1} << (reinterpret_cast<std::uintptr_t>(finalizer) * golden_ratio >> 58);
+  return std::uint64_t{1} << mix(reinterpret_cast<std::uintptr_t>(finalizer)) % 64;
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ ChunkFile::Extent ChunkFile::extent_of(std::string_view chunk) {
           Duration{static_cast<Duration::rep>(field(start_field) + field(duration_field))}};
 }
 
-ChunkFile::Extent ChunkFile::extent_at(const OwnedDescriptor& source, std::size_t offset) const {
+ChunkFile::Extent ChunkFile::extent_at(const gc::RawDescriptor& source, std::size_t offset) const {
   std::array<char, duration_field + 8> header{};
   check(pread(source.number(), header.data(), header.size(), static_cast<off_t>(offset)));
   const Extent extent = extent_of({header.data(), header.size()});
@@ -81,7 +81,7 @@ void ChunkFile::make_room(Extent next) const {
   // The name may by now be that of another run's recording.
   if (!file_.is_at_location()) fail_with(ENOENT);
 
-  const OwnedDescriptor source{check(open(file_.location.c_str(), O_RDONLY | O_CLOEXEC))};
+  const gc::RawDescriptor source{check(open(file_.location.c_str(), O_RDONLY | O_CLOEXEC))};
   const auto age_at = [&](std::size_t offset) { return next.end - extent_at(source, offset).end; };
   std::size_t cut = 0;
   if (max_age_ && age_at(0) > *max_age_ + *max_age_ / 2) {
@@ -92,9 +92,9 @@ void ChunkFile::make_room(Extent next) const {
 }
 
 // The copy takes the file's place in one step, so a crash leaves one or the other.
-void ChunkFile::keep_from(const OwnedDescriptor& source, std::size_t cut) const {
+void ChunkFile::keep_from(const gc::RawDescriptor& source, std::size_t cut) const {
   std::string copy_name = file_.location + ".XXXXXX";
-  const OwnedDescriptor copy{check(mkostemp(copy_name.data(), O_CLOEXEC))};
+  const gc::RawDescriptor copy{check(mkostemp(copy_name.data(), O_CLOEXEC))};
   try {
     struct stat status {};
     check(fstat(source.number(), &status));

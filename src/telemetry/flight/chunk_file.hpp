@@ -33,9 +33,9 @@ class ChunkFile {
   };
 
   [[nodiscard]] static Extent extent_of(std::string_view chunk);
-  [[nodiscard]] Extent extent_at(const OwnedDescriptor& source, std::size_t offset) const;
+  [[nodiscard]] Extent extent_at(const gc::RawDescriptor& source, std::size_t offset) const;
   void make_room(Extent next) const;
-  void keep_from(const OwnedDescriptor& source, std::size_t cut) const;
+  void keep_from(const gc::RawDescriptor& source, std::size_t cut) const;
   [[nodiscard]] OutputFile open_file(const std::string& path) const;
   template <class Result>
   Result check(Result result) const;
