@@ -14,7 +14,8 @@ bool is_of_running_heap(const tenure_slot* cell) {
 
 // Invariant snapshot: a marking reads the cells beside the program, and no pause arms them.
 void shade_what_is_in(const tenure_slot* cell) {
-  if (const StoredRef old = Slot{cell}.load(); old.is_reference()) Mutator::running()->shade(old);
+  if (const StoredRef old = tenure::gc::Slot{cell}.load(); old.is_reference())
+    Mutator::running()->shade(old);
 }
 
 // Threads may race to give an empty root its cell.

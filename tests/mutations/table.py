@@ -157,7 +157,7 @@ MUTATIONS = [
              "parts_.weak_gate.close();", "", "^RegionalOldGeneration.Judges"),
     Mutation("stacks-are-shared: compare every word", "src/runtime/stack_images.cpp",
              " || !are_same_words(", " && !are_same_words(", STEPPED),
-    Mutation("ahead-or-remembered: a minor cycle passes on what it reaches", "src/tracing/marker.cpp",
+    Mutation("ahead-or-remembered: minor cycles pass on their finds", "src/tracing/marker.cpp",
              "return aside_->push(Task::scan(object));", "return;", AHEAD),
     Mutation("ahead-or-remembered: the closing cycle reads the set", CYCLE,
              "kind_ >= Kind::major", "is_major()", AHEAD),

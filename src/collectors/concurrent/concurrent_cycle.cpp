@@ -19,9 +19,9 @@ Cycle report_for(ConcurrentParts& parts, CycleKind kind, std::string_view why) {
     parts.head_start.reset();
     return begun;
   }
-  const auto major = [&] { return Cycle{parts.journal, Scope::full, "ZGC Major", why}; };
-  if (covers_old(kind)) return major();
-  if (kind == CycleKind::opening) parts.head_start.emplace(major());
+  const auto major_report = [&] { return Cycle{parts.journal, Scope::full, "ZGC Major", why}; };
+  if (covers_old(kind)) return major_report();
+  if (kind == CycleKind::opening) parts.head_start.emplace(major_report());
   return {parts.journal, Scope::young, "ZGC Minor", why};
 }
 
