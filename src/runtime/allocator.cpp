@@ -41,6 +41,18 @@ struct Allocator::Attempt {
   }
 };
 
+// The first touch of a huge page can take milliseconds, so it is made here, on the clock.
+std::optional<Chunk> Allocator::take_timed(FunctionRef<std::optional<Chunk>()> take) {
+  const Delay delay{runtime_.delays(), DelayCause::new_memory};
+  const std::optional<Chunk> chunk = take();
+  if (chunk && chunk->is_zeroed) {
+    for (const Address word : {chunk->range.begin, chunk->range.end - word_bytes}) {
+      *pointer_at<volatile Address>(word) = 0;
+    }
+  }
+  return chunk;
+}
+
 Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t length) {
   const std::optional<std::size_t> bytes = type.object_bytes(length);
   if (!bytes || *bytes > runtime_.largest_heap_bytes()) {
@@ -91,8 +103,8 @@ Object Allocator::try_small(Attempt& attempt) {
 bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
   Request& request = attempt.request;
   request.node = runtime_.heap().topology().current_node();
-  const std::optional<Chunk> chunk =
-      runtime_.spaces().take_area(request, runtime_.plan().areas.min, preferred);
+  const std::optional<Chunk> chunk = take_timed(
+      [&] { return runtime_.spaces().take_area(request, runtime_.plan().areas.min, preferred); });
   if (!chunk) return false;
   count_waste(attempt.mutator.with_area([&](Area& area) {
     const std::size_t dropped = area.retire();
@@ -113,7 +125,7 @@ Object Allocator::try_outside(Attempt& attempt) {
   const std::optional<Chunk> chunk =
       CellRuns::can_serve(attempt.request)
           ? attempt.mutator.cell_runs.take(attempt.request, runtime_.spaces(), heap)
-          : runtime_.spaces().take_object(attempt.request);
+          : take_timed([&] { return runtime_.spaces().take_object(attempt.request); });
   if (!chunk) return {};
   if (chunk->is_zeroed) {
     runtime_.prefaulter().note_growth(chunk->range.size(), attempt.request.node);

@@ -31,6 +31,7 @@ class Allocator {
     std::atomic<std::uint64_t> bytes{0};
   };
 
+  [[nodiscard]] std::optional<Chunk> take_timed(FunctionRef<std::optional<Chunk>()> take);
   [[nodiscard]] Object try_small(Attempt& attempt);
   [[nodiscard]] bool refill(Attempt& attempt, std::size_t preferred);
   [[nodiscard]] Object try_outside(Attempt& attempt);

@@ -27,7 +27,8 @@ class Prefaulter {
         pace_{has_thread ? thread_pace : mutator_pace},
         capacity_{std::move(capacity)},
         thread_{"tenure-prefault", [this] {
-                  while (touch_next()) continue;
+                  // A pause needs every CPU. The next growth wakes this thread again.
+                  while (!delays_.world.stop_is_requested() && touch_next()) continue;
                 }} {}
 
   /// A thread has just taken memory that was never used.

@@ -89,10 +89,10 @@ class Runtime {
   const Plan plan_;
   PageHeap heap_;
   Spaces spaces_{heap_};
-  Allowance allowance_{plan_, heap_, spaces_};
   RaceDelay race_delay_;
   std::shared_ptr<World> shared_world_;
   World& world_ = *shared_world_;
+  Allowance allowance_{plan_, heap_, spaces_, world_};
   Workers workers_;
   Finalizers finalizers_{heap_};
   Roots roots_{heap_, finalizers_, workers_, plan_.parallel_workers};

@@ -15,7 +15,7 @@ constexpr double units_per_copied_byte = 1.0 / 32;
 // A program can turn at any moment from making garbage to building a structure of small objects.
 // That pause may take this many times as long as others are meant to.
 constexpr double most_units_per_byte = 1.0 / 24;
-constexpr double worst_overrun = 2.5;
+constexpr double worst_overrun = 1.6;
 
 constexpr std::size_t least_nursery_bytes = 2 * MiB;
 constexpr std::size_t least_slots = 64 * KiB;

@@ -32,10 +32,11 @@ HeapBudget::Terms terms_of(const Plan& plan) {
 
 }  // namespace
 
-Allowance::Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces)
+Allowance::Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces, const World& world)
     : plan_{plan},
       heap_{heap},
       spaces_{spaces},
+      world_{world},
       is_paced_{plan.collector == CollectorKind::concurrent},
       ceiling_{plan},
       budget_{terms_of(plan)} {
@@ -45,7 +46,8 @@ Allowance::Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces)
 }
 
 HeapBudget::Moment Allowance::now() const {
-  return {Clock::now() - created_, spaces_.taken_bytes(), heap_.used_bytes(), heap_.old_bytes()};
+  return {Clock::now() - created_, spaces_.taken_bytes(), heap_.used_bytes(), heap_.old_bytes(),
+          world_.size()};
 }
 
 // Opening a page for its gaps takes its vacant memory too, so gaps are no room past the capacity.

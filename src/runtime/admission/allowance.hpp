@@ -9,6 +9,7 @@
 #include "platform/forgettable_mutex.hpp"
 #include "runtime/admission/heap_budget.hpp"
 #include "runtime/service.hpp"
+#include "runtime/world.hpp"
 
 namespace tenure::gc {
 
@@ -21,7 +22,7 @@ namespace tenure::gc {
 /// allocate, and gives back the memory beyond the capacity. Any thread may call it.
 class Allowance {
  public:
-  Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces);
+  Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces, const World& world);
 
   [[nodiscard]] std::size_t capacity() const { return capacity_.load(std::memory_order_relaxed); }
   /// What threads could still allocate within the capacity.
@@ -94,6 +95,7 @@ class Allowance {
   const Plan& plan_;
   PageHeap& heap_;
   Spaces& spaces_;
+  const World& world_;
   const bool is_paced_;  // There is no nursery to fill: memory is granted as cycles free it.
   const Instant created_ = Clock::now();
   std::atomic<unsigned> trimmings_{0};

@@ -11,6 +11,8 @@ namespace {
 constexpr double bytes_per_live_byte = 2.35;
 constexpr double more_per_byte_with_slots = 1.3;
 constexpr std::size_t base_room_bytes = 24 * MiB;
+// Each thread needs an area, and makes every collection dearer, since it is stopped and read.
+constexpr std::size_t room_per_thread = 256 * KiB;
 
 // A byte of room is worth having if it saves the program this share of its time: 1% for 320 MiB.
 constexpr double time_share_per_byte = 1.0 / (32 * GiB);
@@ -43,6 +45,7 @@ std::size_t HeapBudget::worthwhile_bytes(LiveData live) const {
 // room beside those too.
 std::size_t HeapBudget::most_room() const {
   return scale(base_room_bytes, terms_.favours_throughput ? generosity() : 1.0) +
+         last_young_.threads * room_per_thread +
          std::max(kept_bytes_ / 4, saturating_subtract(peak_worthwhile_bytes_, kept_bytes_));
 }
 

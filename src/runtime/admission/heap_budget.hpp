@@ -54,6 +54,7 @@ class HeapBudget {
     std::size_t allocated_bytes = 0;
     std::size_t used_bytes = 0;
     std::size_t old_bytes = 0;
+    std::size_t threads = 0;
   };
 
   struct YoungOutcome {
