@@ -24,9 +24,7 @@ class Waker {
  public:
   explicit Waker(Heap& heap)
       : thread_{[this, &heap, sleeper = pthread_self(), id = gettid()] {
-          const std::string state = "/proc/self/task/" + std::to_string(id) + "/stat";
-          EXPECT_TRUE(eventually(
-              [&] { return is_ready_ && read_file(state).find(") S") != std::string::npos; }));
+          EXPECT_TRUE(eventually([&] { return is_ready_ && is_sleeping(id); }));
           heap.collect();
           pthread_kill(sleeper, SIGUSR1);
         }} {}

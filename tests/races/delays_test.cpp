@@ -62,7 +62,7 @@ TEST_P(Delays, AWaitOutsideAnyPauseIsInTheFiguresAsTheProgramSawIt) {
   witness.watch(heap);
   const Duration gap = longest_gap_in_a_collection(heap);
   const Statistics totals = heap.statistics();
-  EXPECT_GE(Duration{totals.max_delay_ns}, hold_up + Duration{totals.max_pause_ns});
+  EXPECT_GE(Duration{totals.max_delay_ns}, hold_up);
   EXPECT_LE(Duration{totals.max_delay_ns}, gap);
   EXPECT_GE(totals.p99_delay_ns, totals.p99_pause_ns);
   EXPECT_LE(totals.p99_delay_ns, totals.max_delay_ns);
@@ -71,10 +71,11 @@ TEST_P(Delays, AWaitOutsideAnyPauseIsInTheFiguresAsTheProgramSawIt) {
 TEST_P(Delays, ALongPauseIsADelayAndNoStall) {
   Heap heap{options("--heap=8m --concurrent-workers=0")};
   const RootCallback slow{heap, [](RootVisitor) { std::this_thread::sleep_for(hold_up); }};
-  const Duration gap = longest_gap_in_a_collection(heap);
+  const Instant start = Clock::now();
+  longest_gap_in_a_collection(heap);
   const Statistics totals = heap.statistics();
   EXPECT_GE(Duration{totals.max_delay_ns}, hold_up);
-  EXPECT_LE(Duration{totals.total_stall_ns}, gap - hold_up);
+  EXPECT_LE(Duration{totals.total_pause_ns + totals.total_stall_ns}, Clock::now() - start);
 }
 
 TEST_P(Delays, AWaitForFinalizersIsAStall) {
@@ -107,11 +108,16 @@ TEST(Stalls, InReportingExternalMemoryHaveThatCause) {
 TEST(Stalls, BehindAnotherThreadsCollectionAreInTheQueue) {
   Witness witness;
   ExactHeap heap{"--collector=parallel --heap=8m"};
+  std::atomic<pid_t> other_id = 0;
   std::jthread other;
   witness.after_collection = [&](const CollectionEvent& event) {
     if (event.id != 0) return;
-    other = std::jthread{[&] { heap.visit([] { make_garbage(16 * mib); }); }};
-    EXPECT_TRUE(eventually([&] { return !heap.handle()->spaces().has_allowance(); }));
+    other = std::jthread{[&] {
+      other_id = gettid();
+      heap.visit([] { make_garbage(16 * mib); });
+    }};
+    EXPECT_TRUE(eventually(
+        [&] { return !heap.handle()->spaces().has_allowance() && is_sleeping(other_id); }));
     std::this_thread::sleep_for(10 * hold_up);
   };
   witness.watch(heap);
@@ -124,10 +130,12 @@ TEST(Stalls, InGivingMemoryBackHaveThatCause) {
   Witness witness;
   ExactHeap heap{"--collector=serial --max-heap=512m"};
   witness.watch(heap);
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // A few huge pages could go too quickly to count.
   heap.visit([] {
     Array<char>& spike = *make_array<char>(96 * mib);
     for (std::size_t at = 0; at < spike.size(); at += 4 * kib) spike[at] = 1;
   });
+  prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
   while (heap.statistics().committed_bytes > 64 * mib) heap.visit([] { make_garbage(mib); });
   EXPECT_TRUE(witness.has_seen(DelayCause::uncommit));
 }

@@ -44,6 +44,11 @@ template <class Size>
   return std::stoul(status.substr(at + field.size() + 2));
 }
 
+[[nodiscard]] inline bool is_sleeping(pid_t thread) {
+  return read_file("/proc/self/task/" + std::to_string(thread) + "/stat").find(") S") !=
+         std::string::npos;
+}
+
 [[nodiscard]] inline std::size_t thread_count() { return process_status("Threads"); }
 [[nodiscard]] inline std::size_t resident_bytes() { return process_status("VmRSS") * 1024; }
 
