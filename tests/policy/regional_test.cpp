@@ -36,7 +36,7 @@ class SimulatedProgram {
     for (int count = 0; count < 200; ++count) {
       const Seconds time = pause(goal);
       ASSERT_LE(time, goal);
-      ASSERT_GE(time, goal / 10) << "the nursery is needlessly small";
+      ASSERT_GE(time, goal * survival / 3) << "the nursery is needlessly small";
     }
   }
 

@@ -80,8 +80,11 @@ std::size_t PauseModel::slots_for(Seconds goal) const {
 
 std::size_t PauseModel::nursery_for(Seconds goal) const {
   const double units = time_beside_roots(goal).count() / seconds_per_unit_.high() - fixed_units;
-  double bytes = std::min(units / units_per_nursery_byte(),
-                          (worst_overrun * units - surviving_units_) / most_units_per_byte);
+  double bytes = units / units_per_nursery_byte();
+  // Where roots take so much, caution would only make them be read more often.
+  if (time_beside_roots(goal) > root_time()) {
+    bytes = std::min(bytes, (worst_overrun * units - surviving_units_) / most_units_per_byte);
+  }
   // Survival can differ at a size that has not been seen.
   if (largest_tried_ != 0) bytes = std::min(bytes, 4.0 * static_cast<double>(largest_tried_));
   return static_cast<std::size_t>(std::clamp<double>(bytes, least_nursery_bytes, 1e15));

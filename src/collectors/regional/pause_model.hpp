@@ -43,7 +43,7 @@ class PauseModel {
   [[nodiscard]] Seconds root_time() const { return std::min(root_times_[0], root_times_[1]); }
   /// Without those.
   [[nodiscard]] Seconds predict(std::size_t nursery_bytes, double old_units = 0.0) const;
-  /// The largest nursery whose pause should fit in `goal`, and in twice that if all of it
+  /// The largest nursery whose pause should fit in `goal`, and about do so if all of it
   /// survives.
   [[nodiscard]] std::size_t nursery_for(Seconds goal) const;
   /// How many remembered slots should fit in `goal`.
