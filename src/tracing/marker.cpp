@@ -1,6 +1,7 @@
 #include "tracing/marker.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace tenure::gc {
 namespace {
@@ -19,13 +20,11 @@ class Marker::Hand : Feed {
       : Feed{marker, worker},
         marker_{marker},
         sheet_{marker.tally_.sheet(worker)},
-        finds_{marker.is_tracing_ahead_ ? marker.ephemerons_ahead_ : marker.ephemerons_} {
-    if (heals && !marker.is_tracing_ahead_)
-      aside_.emplace(marker.pool_, marker.pool_.shelf_aside());
-  }
+        finds_{marker.is_tracing_ahead_ ? marker.ephemerons_ahead_ : marker.ephemerons_} {}
   Hand(const Hand&) = delete;
   Hand& operator=(const Hand&) = delete;
   ~Hand() {
+    shelve_aside();
     const std::scoped_lock lock{marker_.mutex_};
     marker_.totals_ += {work_, marked_, empty_ephemerons_};
   }
@@ -61,6 +60,17 @@ class Marker::Hand : Feed {
     });
   }
 
+  [[gnu::noinline]] void set_aside(Object object) {
+    if (aside_count_ == aside_.size()) shelve_aside();
+    aside_[aside_count_++] = Task::scan(object);
+  }
+
+  void shelve_aside() {
+    if (aside_count_ == 0) return;
+    marker_.pool_.shelve({aside_.data(), std::exchange(aside_count_, 0)},
+                         marker_.pool_.shelf_aside());
+  }
+
   // A place is marked like an object, since only its scan reads the word before it.
   [[nodiscard, gnu::noinline]] bool passes_mark_on(Object place) {
     const Object holder = heap_.holder_of_marked(place);
@@ -70,7 +80,7 @@ class Marker::Hand : Feed {
 
   [[gnu::always_inline]] void scan(Object object) {
     const PageState state = heals ? heap_.state_of(object) : PageState::of_age(0);
-    if (state.is_marked_ahead() && aside_) return aside_->push(Task::scan(object));
+    if (state.is_marked_ahead() && !marker_.is_tracing_ahead_) return set_aside(object);
     const Header header = object.apparent_header();
     if (!header.is_stamped()) [[unlikely]] {
       if (passes_mark_on(object)) return;
@@ -136,7 +146,10 @@ class Marker::Hand : Feed {
       marker_.ephemerons_.any_waits() || marker_.block_slots_.has_owners();
   LiveTally::Sheet sheet_;
   PendingEphemerons::Finds finds_;
-  std::optional<WorkQueue> aside_;
+  // For the head start. It is short, since a thread of the program with a small stack may be
+  // marking.
+  std::array<Task, 63> aside_;
+  std::size_t aside_count_ = 0;
   WorkCounts work_;
   LiveData marked_;
   std::size_t empty_ephemerons_ = 0;

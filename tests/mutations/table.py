@@ -158,7 +158,7 @@ MUTATIONS = [
     Mutation("stacks-are-shared: compare every word", "src/runtime/stack_images.cpp",
              " || !are_same_words(", " && !are_same_words(", STEPPED),
     Mutation("ahead-or-remembered: minor cycles pass on their finds", "src/tracing/marker.cpp",
-             "return aside_->push(Task::scan(object));", "return;", AHEAD),
+             "return set_aside(object);", "return;", AHEAD),
     Mutation("ahead-or-remembered: the closing cycle reads the set", CYCLE,
              "kind_ >= Kind::major", "is_major()", AHEAD),
     Mutation("ahead-or-remembered: what was promoted is covered", CYCLE,
