@@ -17,14 +17,16 @@ Range aligned_words(Range memory) {
 }
 
 // A sanitizer watches the C library's functions, and must not see these reads.
+bool are_reads_watched() { return sanitizer::present() || sanitizer::watches_threads(); }
+
 void copy_stack_words(Range words, Address* to) {
-  if (!sanitizer::present())
+  if (!are_reads_watched())
     return static_cast<void>(std::memcpy(to, pointer_at(words.begin), words.size()));
   for (Address at = words.begin; at < words.end; at += word_bytes) *to++ = peek(at);
 }
 
 bool are_same_words(Range words, const Address* copy) {
-  if (!sanitizer::present()) return std::memcmp(copy, pointer_at(words.begin), words.size()) == 0;
+  if (!are_reads_watched()) return std::memcmp(copy, pointer_at(words.begin), words.size()) == 0;
   for (Address at = words.begin; at < words.end; at += word_bytes) {
     if (peek(at) != *copy++) return false;
   }
