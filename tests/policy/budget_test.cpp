@@ -104,6 +104,7 @@ TEST(HeapBudget, LendsAtMostHalfOfItsCapacityAndTakesThatBack) {
   EXPECT_EQ(budget.capacity(), 96 * MiB);
   budget.after_young({}, {.used_bytes = 40 * MiB});
   EXPECT_EQ(budget.capacity(), 64 * MiB);
+  EXPECT_FALSE(budget.lend({.used_bytes = 40 * MiB}));
   EXPECT_FALSE((HeapBudget{{64 * MiB, 64 * MiB}}.lend({.used_bytes = 62 * MiB})));
 }
 

@@ -110,18 +110,20 @@ void RegionalCollector::go_on_mixing(std::string_view why, Instant start) {
 void RegionalCollector::reclaim_old(const Need& need) {
   Instant deadline = Clock::now() + parts_.plan.pause_goal / 3;
   const auto is_late = [&] { return Clock::now() > deadline; };
-  const auto is_over = [&] {
-    if (is_late()) {
-      deadline = Instant::max();
-      if (!need.is_met() && parts_.allowance.borrow()) grant_nursery();
-    }
+  const auto has_borrowed = [&] {
+    if (!is_late()) return false;
+    deadline = Instant::max();
+    if (!parts_.allowance.borrow()) return false;
+    grant_nursery();
     return need.is_met();
   };
+  const auto is_over = [&] { return need.is_met() || has_borrowed(); };
   for (bool is_fresh = false; !is_fresh && !is_over();) {
     is_fresh = !marking_ && !candidates_;
     if (is_fresh) collect_young(need.why, true);
+    // Memory that the marking has freed does not count until it ends, and the budget hears of it.
     while (!hurry_marking(is_late)) {
-      if (is_over()) return;
+      if (has_borrowed()) return;
     }
     grant_nursery();
     while (candidates_ && !is_over()) {

@@ -73,7 +73,8 @@ std::size_t HeapBudget::loan_needed(const Moment& now) const {
 
 bool HeapBudget::lend(const Moment& now) {
   const std::size_t needed = loan_needed(now);
-  if (needed > own_capacity() / 2 || own_capacity() + needed > terms_.max_bytes) return false;
+  if (needed == 0 || needed > own_capacity() / 2 || own_capacity() + needed > terms_.max_bytes)
+    return false;
   loan_ = needed;
   return true;
 }

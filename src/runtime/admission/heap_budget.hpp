@@ -87,7 +87,7 @@ class HeapBudget {
   /// Gives up the room that is kept for the return of an earlier peak.
   void forget_peak();
   /// Raises the capacity by just enough for the program to go on while an old collection ends, and
-  /// says whether it could. Collections take that back as they free memory.
+  /// says whether it did. Collections take that back as they free memory.
   [[nodiscard]] bool lend(const Moment& now);
 
   [[nodiscard]] std::size_t capacity() const;
