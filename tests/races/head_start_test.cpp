@@ -74,7 +74,7 @@ TEST_F(HeadStarts, KeepWhatIsPromotedMeanwhileAndAllThatItLeadsTo) {
   const Root holder = heap_.make_old([] { return make<Node>(); });
   const Root weak = make_unseen(42);
   open_and_get_ahead();
-  heap_.visit([&] { holder->next = make_lone_node(1); });
+  heap_.visit([&] { holder->next = make_list(20'000); });  // It needs pages of its own.
   while (heap_.visit([&] { return heap_.is_young(holder->next); })) run(CycleKind::minor);
   heap_.visit([&] { holder->next->next = weak->get(); });
   run(CycleKind::minor);
