@@ -85,8 +85,8 @@ class Pauses {
   Evacuator evacuator_;
   Compactor compactor_;
   std::size_t last_young_objects_ = SIZE_MAX;
-  List<Object>
-      held_beside_many_slots_;      // Young after the last pause, if that one had many to visit.
+  // Young after the last pause, if that one had many to visit.
+  List<Object> held_beside_many_slots_;
   std::size_t bytes_to_copy_ = 0;   // Of the young objects that have survived so far.
   std::size_t stranded_bytes_ = 0;  // The garbage that copying them will free.
 };

@@ -29,7 +29,7 @@ std::string read_small_file(const std::string& path) {
   const gc::RawDescriptor file = open_for_reading(path);
   std::string text;
   std::array<char, 4 * KiB> block{};
-  while (file.number() >= 0 && text.size() < most_bytes) {
+  while (file.is_open() && text.size() < most_bytes) {
     const ssize_t count = read(file.number(), block.data(), block.size());
     if (count <= 0) break;
     text.append(block.data(), static_cast<std::size_t>(count));
@@ -40,14 +40,14 @@ std::string read_small_file(const std::string& path) {
 bool read_part_of_file(const std::string& path, std::uint64_t offset, std::span<std::byte> part) {
   const CancellationDeferred deferred;
   const gc::RawDescriptor file = open_for_reading(path);
-  return file.number() >= 0 && pread(file.number(), part.data(), part.size(),
-                                     static_cast<off_t>(offset)) == std::ssize(part);
+  return file.is_open() && pread(file.number(), part.data(), part.size(),
+                                 static_cast<off_t>(offset)) == std::ssize(part);
 }
 
 bool is_out_of_descriptors() {
   const CancellationDeferred deferred;
   const gc::RawDescriptor root = open_for_reading("/");
-  return root.number() < 0 && (errno == EMFILE || errno == ENFILE);
+  return !root.is_open() && (errno == EMFILE || errno == ENFILE);
 }
 
 bool is_directory(const std::string& path) {

@@ -145,8 +145,8 @@ bool Mutator::may_stop_between_safepoints() {
   if (!world_->holds_back(true)) return false;
   if (!world_->prefers_safepoints()) return true;
   const ThreadTime time = thread_time();
-  if (!overdue_since_) overdue_since_ = time.user + time.system;
-  return time.user + time.system - *overdue_since_ > longest_without_safepoint;
+  if (!overdue_since_) overdue_since_ = time.total();
+  return time.total() - *overdue_since_ > longest_without_safepoint;
 }
 
 // An append that is under way lands past the end of what the log now holds, and is dropped.

@@ -32,8 +32,8 @@ class StackImages {
   struct Group {
     List<Address> room;
     std::size_t used = 0;
-    std::array<std::size_t, Stacks::group_size + 1>
-        starts{};  // Of each stack's words, and the end.
+    // Where each stack's words start, and where the last one's end.
+    std::array<std::size_t, Stacks::group_size + 1> starts{};
   };
 
   List<Group> groups_;

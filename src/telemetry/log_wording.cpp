@@ -71,7 +71,7 @@ class TenureWording final : public LogWording {
     }
     say(lines, gcpause, "GC({})   Traced {} objects, copied {} KiB, promoted {} KiB, CPU {:.3f} ms",
         event.id, event.work.traced_objects, event.work.copied_bytes / KiB,
-        event.work.promoted_bytes / KiB, in_ms(event.cpu.user + event.cpu.system));
+        event.work.promoted_bytes / KiB, in_ms(event.cpu.total()));
     if (event.cpu_in_pauses == Duration{}) return;
     say(lines, gcpause, "GC({})   CPU in pauses {:.3f} ms, of which serial {:.3f} ms", event.id,
         in_ms(event.cpu_in_pauses), in_ms(event.serial_cpu_in_pauses));

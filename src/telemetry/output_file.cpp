@@ -66,14 +66,14 @@ OutputFile create_numbered(const std::string& location) {
     OutputFile file{gc::RawDescriptor{}, with_number(location, number)};
     file.descriptor =
         gc::RawDescriptor{open(file.location.c_str(), append_flags | O_EXCL, new_file_mode)};
-    if (file.descriptor.number() < 0 ? errno != EEXIST : try_lock(file, LOCK_EX)) return file;
+    if (file.descriptor.is_open() ? try_lock(file, LOCK_EX) : errno != EEXIST) return file;
   }
 }
 
 // rename() replaces its target, so the name is first taken with an empty file.
 bool move_to_numbered_name(const std::string& location) {
   const OutputFile target = create_numbered(location);
-  if (target.descriptor.number() < 0) return false;
+  if (!target.descriptor.is_open()) return false;
   if (std::rename(location.c_str(), target.location.c_str()) == 0) return true;
   const int error = errno;
   unlink(target.location.c_str());
@@ -84,7 +84,7 @@ bool move_to_numbered_name(const std::string& location) {
 OutputFile make_way(const std::string& path, const std::string& location) {
   if (location.empty()) throw std::system_error{EBUSY, std::generic_category()};
   OutputFile file = create_numbered(location);
-  if (file.descriptor.number() < 0) throw_errno();
+  if (!file.descriptor.is_open()) throw_errno();
   warn(fmt::format("{} has another writer, so this one writes {}", path, file.location));
   return file;
 }
@@ -94,7 +94,7 @@ OutputFile open_locked(const std::string& path, bool is_shared, std::optional<Ar
   constexpr int most_attempts = 100;
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
     OutputFile file{gc::RawDescriptor{open(path.c_str(), append_flags, new_file_mode)}, {}};
-    if (file.descriptor.number() < 0) throw_errno();
+    if (!file.descriptor.is_open()) throw_errno();
     if (!S_ISREG(status_of(file).st_mode)) return file;
     file.location = resolve(path);
 

@@ -47,7 +47,7 @@ void StatisticsSink::on_collection(const CollectionEvent& event) {
   for (const Phase& phase : event.phases) {
     if (phase.paused) add_pause(phase.duration);
   }
-  totals_.gc_cpu_ns += nanoseconds(event.cpu.user + event.cpu.system);
+  totals_.gc_cpu_ns += nanoseconds(event.cpu.total());
   totals_.copied_bytes += event.work.copied_bytes;
   totals_.promoted_bytes += event.work.promoted_bytes;
   totals_.remembered_slots += event.work.remembered_slots;

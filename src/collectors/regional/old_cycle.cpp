@@ -188,7 +188,7 @@ void OldCycle::open_gaps() {
 
 HeapBudget::OldOutcome OldCycle::outcome() {
   const CollectionEvent& event = cycle_.event();
-  outcome_.cost = event.cpu.user + event.cpu.system;
+  outcome_.cost = event.cpu.total();
   outcome_.beside_program = Clock::now() - event.start;
   return outcome_;
 }

@@ -60,8 +60,8 @@ class PauseModel {
   // The guesses are a cold cache, and small objects that all survive.
   Estimate seconds_per_unit_{12e-9};
   Estimate seconds_per_slot_{24e-9};  // From the pauses that did little else.
-  std::array<Seconds, 2>
-      root_times_{};  // The latest. One that stands alone may be the scheduler's.
+  // The latest. One that stands alone may be the scheduler's.
+  std::array<Seconds, 2> root_times_{};
   double last_units_per_byte_ = 1.0 / 40;
   double surviving_units_ = 0.0;
   Estimate young_units_;

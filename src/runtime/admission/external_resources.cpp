@@ -117,7 +117,7 @@ void ExternalResources::sample_malloc() {
   const ThreadTime before = thread_time();
   note(malloced, in_bytes(malloc_bytes()));
   const ThreadTime cost = thread_time() - before;
-  next_malloc_sample_ = coarse_time() + malloc_sampling_ratio * (cost.user + cost.system);
+  next_malloc_sample_ = coarse_time() + malloc_sampling_ratio * cost.total();
 }
 
 // Descriptors can run out within one tick of the clock, so owners set the pace of this count.
