@@ -4,10 +4,12 @@
 #include <sys/resource.h>
 
 #include <array>
+#include <bit>
 
 #include <tenure/tenure.h>
 
 #include "platform/holdings.hpp"
+#include "runtime/admission/owner_kinds.hpp"
 #include "support/collectors.hpp"
 #include "support/heaps.hpp"
 #include "support/process.hpp"
@@ -169,6 +171,15 @@ TEST_P(OwnedFiles, NeverRunOutWhenEachObjectHasSeveral) {
   EXPECT_EQ(failed_opens, 0);
 }
 
+// The rounds differ in length, so that the change of kind falls anywhere between two counts.
+TEST_P(OwnedFiles, NeverRunOutWhenKindsTakeTurns) {
+  for (int round = 0; round < scaled(20, 4); ++round) {
+    for (int count = 0; count < 500 + 7 * round; ++count) make<std::string>();
+    for (int count = 0; count < 50; ++count) make<std::array<OpenFile, 16>>();
+  }
+  EXPECT_EQ(failed_opens, 0);
+}
+
 TEST_P(OwnedFiles, NeverRunOutWhenTheirOwnersDieOld) {
   for (int round = 0; round < scaled(100, 4); ++round) {
     std::vector<Root<OpenFile>> kept(40);
@@ -199,6 +210,19 @@ TEST_P(OwnedFiles, ThatAreAllInUseCauseFewCollections) {
   for (int count = 0; count < 20'000; ++count) make<std::string>();
   EXPECT_EQ(failed_opens, 0);
   EXPECT_LE(heap_.statistics().collections, 20);
+}
+
+TEST(OwnerKinds, TellsHundredsOfFinalizersApart) {
+  const auto finalizer = [](std::uintptr_t index) {
+    return std::bit_cast<tenure_finalizer>(0x40'0000 + 16 * index);
+  };
+  gc::OwnerKinds kinds;
+  for (std::uint32_t index = 1; index <= 500; ++index) {
+    ASSERT_EQ(kinds.of(finalizer(index)).descriptors.exchange(index), 0);
+  }
+  for (std::uint32_t index = 1; index <= 500; ++index) {
+    ASSERT_EQ(kinds.of(finalizer(index)).descriptors, index);
+  }
 }
 
 TEST(Holdings, BothWaysOfCountingSeeNewDescriptors) {

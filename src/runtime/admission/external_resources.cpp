@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/mix.hpp"
 #include "platform/threads.hpp"
 
 namespace tenure::gc {
@@ -20,13 +19,12 @@ constexpr std::size_t least_growth_bytes = 64 * MiB;
 // Keeps the numbers of descriptors low enough for select().
 constexpr std::size_t least_growth_descriptors = 512;
 
+// Other threads may open any number while an owner is measured, and too high a figure costs time.
+constexpr std::size_t most_descriptors_per_owner = 64;
+
 std::size_t limit_on_memory(const Plan& plan) {
   const auto& limit = plan.environment.memory_limit;
   return limit ? limit->amount : SIZE_MAX;
-}
-
-std::uint64_t bit_for(tenure_finalizer finalizer) {
-  return std::uint64_t{1} << mix(reinterpret_cast<std::uintptr_t>(finalizer)) % 64;
 }
 
 }  // namespace
@@ -51,11 +49,13 @@ std::size_t ExternalResources::reported_bytes() const {
 }
 
 void ExternalResources::note_owner(tenure_finalizer finalizer) {
-  owners_until_count_.fetch_sub(1, std::memory_order_relaxed);
-  const std::uint64_t kind = bit_for(finalizer);
-  if ((kinds_.load(std::memory_order_relaxed) & kind) != 0) return;
-  // Nothing says how many descriptors each owner of a new kind opens.
-  kinds_.fetch_or(kind, std::memory_order_relaxed);
+  OwnerKinds::Kind& kind = kinds_.of(finalizer);
+  if (const std::uint32_t each = kind.descriptors.load(std::memory_order_relaxed); each != 0) {
+    owners_until_count_.fetch_sub(each, std::memory_order_relaxed);
+    return;
+  }
+  has_owners_.store(true, std::memory_order_relaxed);
+  unmeasured_.store(&kind, std::memory_order_relaxed);
   count_anew();
 }
 
@@ -120,11 +120,17 @@ void ExternalResources::sample_malloc() {
   next_malloc_sample_ = coarse_time() + malloc_sampling_ratio * cost.total();
 }
 
-// Descriptors can run out within one tick of the clock, so owners set the pace of this count.
+// Descriptors can run out within one tick of the clock, so owners set the pace of this count. One
+// that opens several stands for as many. Its kind is measured when it is alone between two counts.
 void ExternalResources::count_descriptors() {
   const DescriptorsHeld held = sample_descriptors();
-  const std::size_t opened =
-      saturating_subtract(held.open, std::exchange(open_at_last_count_, held.open));
+  const std::size_t before = std::exchange(open_at_last_count_, held.open);
+  const std::size_t opened = saturating_subtract(held.open, before);
+  OwnerKinds::Kind* const kind = unmeasured_.exchange(nullptr, std::memory_order_relaxed);
+  if (kind != nullptr && owners_between_counts_ == 1 && held.open >= before) {
+    const std::size_t each = std::clamp<std::size_t>(opened, 1, most_descriptors_per_owner);
+    kind->descriptors.store(static_cast<std::uint32_t>(each), std::memory_order_relaxed);
+  }
   const std::size_t left = saturating_subtract(held.limit, held.open);
   owners_between_counts_ = starts_over_.exchange(false, std::memory_order_relaxed)
                                ? 1

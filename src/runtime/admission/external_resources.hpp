@@ -12,6 +12,7 @@
 #include "config/plan.hpp"
 #include "heap/page_heap.hpp"
 #include "platform/holdings.hpp"
+#include "runtime/admission/owner_kinds.hpp"
 #include "runtime/admission/pressure.hpp"
 
 namespace tenure::gc {
@@ -32,7 +33,7 @@ class ExternalResources {
   void note_owner(tenure_finalizer finalizer);
   /// Has the next owner count the descriptors, and those after it ever more rarely.
   void count_anew();
-  [[nodiscard]] bool has_owners() const { return kinds_.load(std::memory_order_relaxed) != 0; }
+  [[nodiscard]] bool has_owners() const { return has_owners_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool wants_sample() const {
     return owners_until_count_.load(std::memory_order_relaxed) <= 0 ||
            coarse_time() >= next_memory_sample_.load(std::memory_order_relaxed);
@@ -64,14 +65,16 @@ class ExternalResources {
   const PageHeap& heap_;
   const std::size_t memory_limit_;
 
-  std::atomic<std::uint64_t> kinds_{0};  // A bit for the hash of each finalizer that was seen.
+  OwnerKinds kinds_;
+  std::atomic<bool> has_owners_{false};
+  std::atomic<OwnerKinds::Kind*> unmeasured_{nullptr};  // That of the latest owner, if it is so.
   std::atomic<std::ptrdiff_t> owners_until_count_{0};
   std::atomic<bool> starts_over_{false};  // The next count is to follow the very next owner.
   std::atomic<Duration> next_memory_sample_{};
   std::atomic<bool> asks_malloc_{false};  // Not until memory has grown enough to be worth the cost.
 
   // The sampling thread's own.
-  std::size_t owners_between_counts_ = 1;
+  std::size_t owners_between_counts_ = 0;
   std::size_t open_at_last_count_ = 0;
   std::size_t least_mapped_bytes_ = SIZE_MAX;
   Duration next_malloc_sample_{};
