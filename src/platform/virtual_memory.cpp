@@ -60,13 +60,17 @@ void unmap(Range range) {
 }
 
 // No call reports mlockall(MCL_FUTURE), but MADV_DONTNEED is invalid on a locked page.
+bool is_locked(void* unused_page) {
+  return advise(Range::sized(address_of(unused_page), system_page_bytes()), MADV_DONTNEED) ==
+         EINVAL;
+}
+
 bool new_mappings_are_locked() {
   void* start = try_map(system_page_bytes(), PROT_NONE);
   if (start == MAP_FAILED) return errno == EAGAIN;
-  const Range probe = Range::sized(address_of(start), system_page_bytes());
-  const bool is_locked = advise(probe, MADV_DONTNEED) == EINVAL;
-  unmap(probe);
-  return is_locked;
+  const bool are_locked = is_locked(start);
+  unmap(Range::sized(address_of(start), system_page_bytes()));
+  return are_locked;
 }
 
 // Even an inaccessible mapping counts in full against `ulimit -l`, unless it grows from an unlocked
@@ -80,10 +84,17 @@ Range map_unlocked(std::size_t bytes, int protection) {
   return mapped_range(start, bytes);
 }
 
+Range map_never_locked(std::size_t bytes, int protection) {
+  void* start = try_map(bytes, protection);
+  if (start == MAP_FAILED && errno == EAGAIN) return map_unlocked(bytes, protection);
+  const Range range = mapped_range(start, bytes);
+  if (!is_locked(start)) return range;
+  unmap(range);
+  return map_unlocked(bytes, protection);
+}
+
 Range map_closed(std::size_t bytes, Closed closed) {
-  const int protection = closed == Closed::reads_zero ? PROT_READ : PROT_NONE;
-  const Range range =
-      new_mappings_are_locked() ? map_unlocked(bytes, protection) : map(bytes, protection);
+  const Range range = map_never_locked(bytes, closed == Closed::reads_zero ? PROT_READ : PROT_NONE);
   exclude_from_dumps(range);
   return range;
 }
