@@ -6,6 +6,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 option(TENURE_BUILD_TOOL "Build the tenure command" ${PROJECT_IS_TOP_LEVEL})
+option(TENURE_BUILD_LIBGC "Build the libgc.so.1 that `tenure run` uses" ${PROJECT_IS_TOP_LEVEL})
 option(TENURE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TENURE_BUILD_BENCHMARKS "Build the microbenchmarks of the fast paths" OFF)
 option(TENURE_BUILD_FUZZERS "Link the fuzz targets with libFuzzer" OFF)
@@ -13,6 +14,7 @@ option(TENURE_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TENURE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(GNUInstallDirs)
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -6,9 +6,12 @@ install(TARGETS tenure EXPORT tenure-targets INCLUDES DESTINATION ${CMAKE_INSTAL
 install(DIRECTORY include/tenure TYPE INCLUDE)
 install(FILES debugger/tenure_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/tenure)
 
+if(TENURE_BUILD_LIBGC)
+  install(TARGETS tenure-libgc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tenure NAMELINK_SKIP)
+endif()
+
 if(TENURE_BUILD_TOOL)
   if(BUILD_SHARED_LIBS)
-    file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
     set_property(TARGET tenure-command PROPERTY INSTALL_RPATH $ORIGIN/${lib_from_bin})
   endif()
   install(TARGETS tenure-command)

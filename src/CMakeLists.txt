@@ -21,6 +21,7 @@ foreach(part tenure tenure-cold)
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${part} PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${part} PRIVATE ${dependencies})
+  target_compile_options(${part} PRIVATE -ffunction-sections) # A linker can drop what is not called.
   set_target_properties(${part} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
@@ -53,4 +54,8 @@ if(BUILD_SHARED_LIBS)
   target_link_libraries(tenure-internals PRIVATE ${dependencies})
 else()
   add_library(tenure-internals ALIAS tenure)
+endif()
+
+if(TENURE_BUILD_LIBGC)
+  include(libgc/libgc.cmake)
 endif()

@@ -16,8 +16,12 @@ add_subdirectory(report)
 
 add_executable(tenure-command)
 tenure_add_folders(tenure-command commands)
-target_compile_definitions(tenure-command PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tenure-command PRIVATE
+  TENURE_VERSION="${PROJECT_VERSION}" TENURE_LIBGC_FROM_BIN="${lib_from_bin}/tenure")
 # It only reads the command line, and CLI11 is slow to optimise.
 target_compile_options(tenure-command PRIVATE -O0)
 set_target_properties(tenure-command PROPERTIES OUTPUT_NAME tenure)
 target_link_libraries(tenure-command PRIVATE tenure-tool CLI11::CLI11)
+if(TARGET tenure-libgc)
+  add_dependencies(tenure-command tenure-libgc)
+endif()

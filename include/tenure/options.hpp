@@ -13,8 +13,8 @@
 
 namespace tenure {
 
-/// The four collectors.
-enum class CollectorKind { serial, parallel, regional, concurrent };
+/// A `Heap` takes any of the first four. The last serves programs that were built for libgc.
+enum class CollectorKind { serial, parallel, regional, concurrent, conservative };
 
 /// What matters most to the program. It picks a collector when none is named.
 enum class Goal { balanced, throughput, latency };

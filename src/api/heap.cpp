@@ -25,20 +25,26 @@ namespace {
 // Spare addresses let a large object find a contiguous run.
 constexpr std::array address_factors{4.0, 2.0, 1.0};
 
-std::unique_ptr<Collector> make_collector(const CollectorParts& parts) {
+std::unique_ptr<Collector> make_moving_collector(Runtime& runtime) {
+  const CollectorParts parts = runtime.collector_parts();
   switch (parts.plan.collector) {
     case CollectorKind::regional: return std::make_unique<RegionalCollector>(parts);
     case CollectorKind::concurrent: return std::make_unique<ConcurrentCollector>(parts);
+    case CollectorKind::conservative:
+      throw OptionError{
+          "--collector: conservative is only for programs that were built for libgc; see `tenure "
+          "run`"};
     default: return std::make_unique<GenerationalCollector>(parts);
   }
 }
 
-std::unique_ptr<tenure_heap> construct(const Plan& plan, const Topology& topology) {
+std::unique_ptr<tenure_heap> construct(const Plan& plan, const Topology& topology,
+                                       tenure_heap::CollectorMaker make_collector) {
   const std::optional<std::size_t> limit = address_space_limit();
   // Under a limit, the rest of the process needs addresses too.
   for (const double factor : std::span{address_factors}.subspan(limit ? 1 : 0)) {
     try {
-      return std::make_unique<tenure_heap>(plan, topology, factor);
+      return std::make_unique<tenure_heap>(plan, topology, factor, make_collector);
     } catch (const std::bad_alloc&) {
       continue;
     }
@@ -62,14 +68,25 @@ tenure_status collect(tenure_heap* heap, Effort effort) {
 
 }  // namespace
 
-tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double address_factor)
+tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double address_factor,
+                         CollectorMaker make_collector)
     : Runtime{plan, topology, address_factor}, recorder{plan, TENURE_VERSION} {
-  set_collector(make_collector(collector_parts()));
+  set_collector(make_collector(*this));
+}
+
+Topology tenure_heap::topology_for(const Plan& plan) {
+  const bool is_asked_for = plan.given.numa.has_value();
+  return plan.numa ? Topology{NumaFacts::of_this_machine(is_asked_for)} : Topology{};
 }
 
 tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
+  return create(plan, topology, &make_moving_collector);
+}
+
+tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology,
+                                 CollectorMaker make_collector) {
   if (!handle_forks()) throw std::bad_alloc{};
-  std::unique_ptr<tenure_heap> heap = construct(plan, topology);
+  std::unique_ptr<tenure_heap> heap = construct(plan, topology, make_collector);
   heap->events().add(heap->log.emplace(plan));
   heap->events().add(heap->recorder);
   if (plan.recording) heap->recorder.start(*plan.recording);
@@ -87,9 +104,7 @@ tenure_heap* detail::create_heap(const Options& options) noexcept {
   const CancellationDeferred deferred;
   return guarded([&] {
     const Plan plan = plan_for_this_process(options);
-    const bool is_asked_for = plan.given.numa.has_value();
-    return tenure_heap::create(
-        plan, plan.numa ? Topology{NumaFacts::of_this_machine(is_asked_for)} : Topology{});
+    return tenure_heap::create(plan, tenure_heap::topology_for(plan));
   });
 }
 

@@ -39,7 +39,7 @@ void tenure_blocking(void (*call)(void*), void* context) {
   Mutator* mutator = Mutator::running();
   if (mutator == nullptr) return call(context);
   int error = errno;
-  mutator->while_stopped([&] {
+  mutator->while_blocked([&] {
     const InProgram outside;
     errno = error;
     call(context);

@@ -68,6 +68,10 @@ void plan_workers(Plan& plan) {
       plan.given.parallel_workers ? "given" : "at most; one per CPU up to 8, then 5 for every 8";
   plan.reasons.concurrent_workers =
       plan.given.concurrent_workers ? "given" : "at most; a quarter of the CPUs, or 2 on 2 or 3";
+  if (plan.collector == CollectorKind::conservative) {
+    plan.concurrent_workers = 0;
+    plan.reasons.concurrent_workers = "conservative works only in pauses";
+  }
 }
 
 struct Maximum {
@@ -92,8 +96,13 @@ Maximum maximum_from_memory(const Plan& plan) {
                             "cannot read the memory limit to size the heap from"};
   }
   // A group without a limit may be given one later.
+  const bool may_be_limited = !found.memory_group.directories.empty();
+  if (plan.collector == CollectorKind::conservative) {
+    return {heap_within_limit(plan.memory_bytes, 0),
+            "most of the machine, as programs built for libgc expect no maximum", may_be_limited};
+  }
   return {heap_on_bare_machine(plan.memory_bytes), "a quarter of the machine, as no limit is set",
-          !found.memory_group.directories.empty()};
+          may_be_limited};
 }
 
 // A heap reserves twice its size for each node, and up to four times for its traces' work. The rest

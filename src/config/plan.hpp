@@ -91,6 +91,13 @@ struct Plan {
   unsigned cpus = 1;        ///< Usable, as given or detected.
   std::size_t memory_bytes = 0;
   Reasons reasons;
+
+  /// Whether the program's code has Tenure's barriers and safepoints in it.
+  [[nodiscard]] bool has_barriers() const { return collector != CollectorKind::conservative; }
+  /// Whether the heap may start threads. Clients of libgc forbid that by asking for one marker.
+  [[nodiscard]] bool starts_threads() const {
+    return has_barriers() ? collector != CollectorKind::serial : parallel_workers > 1;
+  }
 };
 
 /// Decides what `options` leave open. A pure function. Throws `OptionError`, or

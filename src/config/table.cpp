@@ -68,7 +68,7 @@ std::vector<Option> make_table() {
   // clang-format off
   return {
     {collector, "collector", field(&Options::collector, values::collector),
-     "serial, parallel, regional or concurrent. By default --goal chooses.",
+     "serial, parallel, regional or concurrent. By default --goal chooses. Programs built for libgc get conservative.",
      {{"-XX:+UseSerialGC", "serial"}, {"-XX:+UseParallelGC", "parallel"},
       {"-XX:+UseG1GC", "regional"}, {"-XX:+UseZGC", "concurrent"},
       {"-Xgc:", {}, jvm::set_gc_mode, "MODE"}, {"-XgcPrio:", {}, jvm::set_gc_mode, "MODE"}}},

@@ -103,7 +103,8 @@ constexpr Named<bool> switches[] = {{"on", true},  {"off", false}, {"true", true
 constexpr Named<CollectorKind> collectors[] = {{"serial", CollectorKind::serial},
                                                {"parallel", CollectorKind::parallel},
                                                {"regional", CollectorKind::regional},
-                                               {"concurrent", CollectorKind::concurrent}};
+                                               {"concurrent", CollectorKind::concurrent},
+                                               {"conservative", CollectorKind::conservative}};
 constexpr Named<Goal> goals[] = {
     {"balanced", Goal::balanced}, {"throughput", Goal::throughput}, {"latency", Goal::latency}};
 constexpr Named<LogStyle> styles[] = {{"tenure", LogStyle::tenure}, {"jrockit", LogStyle::jrockit}};

@@ -144,6 +144,23 @@ std::optional<std::string> detail::nearest_word(std::string_view typed,
   return nearest;
 }
 
+// Quotes go around single characters, so that none can seem to enclose the whole text.
+std::string detail::with_words(std::string_view text, std::span<const std::string> words) {
+  std::vector<std::string> all = split_words(text);
+  all.insert(all.end(), words.begin(), words.end());
+  std::string joined;
+  for (const std::string& word : all) {
+    if (!joined.empty()) joined += ' ';
+    if (word.empty()) joined += "''";
+    for (std::string_view rest = word; !rest.empty(); rest.remove_prefix(1)) {
+      const bool is_plain = gap_length(rest) == 0 && !is_quote(rest.front());
+      const std::string_view quote = is_plain ? "" : rest.front() == '"' ? "'" : "\"";
+      joined.append(quote).append(1, rest.front()).append(quote);
+    }
+  }
+  return joined;
+}
+
 std::optional<std::string> nearest_flag(std::string_view word, std::span<const std::string> flags) {
   return detail::nearest_word(flag_in(word), flags);
 }

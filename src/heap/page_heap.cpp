@@ -129,6 +129,17 @@ void PageHeap::vacate_gaps(Page& page) {
   if (lock) set_vacant_bytes(page, vacant_bytes);
 }
 
+void PageHeap::vacate(Page& page, std::span<const Range> gaps) {
+  const std::scoped_lock lock{mutex_};
+  std::size_t vacant_bytes = 0;
+  for (const Range gap : gaps) {
+    const Range whole = whole_system_pages_in(gap);
+    if (!whole.empty()) allocator_.vacate(whole, Generation::old);
+    vacant_bytes += whole.size();
+  }
+  set_vacant_bytes(page, vacant_bytes);
+}
+
 void PageHeap::reoccupy(Page& page) {
   page.is_surveyed = false;
   if (page.vacant_bytes == 0) return;

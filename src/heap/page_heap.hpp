@@ -45,6 +45,8 @@ class PageHeap {
   /// Has the whole system pages between a page's objects count as free, so that they are room for
   /// any allocation and can go back to the system. No thread may be allocating in the page.
   void vacate_gaps(Page& page);
+  /// The same for all the gaps of a page whose objects have no headers, and that is out of use.
+  void vacate(Page& page, std::span<const Range> gaps);
   /// Takes them back. Invariant vacant-is-untouched: this comes before any write to them.
   void reoccupy(Page& page);
   /// The same, unless that would leave less than `headroom` under the ceiling.

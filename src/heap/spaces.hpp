@@ -61,6 +61,15 @@ class Spaces {
     return gap_bytes_[static_cast<std::size_t>(generation)].load(std::memory_order_relaxed);
   }
 
+  // For a collector that has pages of its own kind, and cuts them itself.
+
+  /// Whether the allowance lets a request go ahead.
+  [[nodiscard]] bool admit(Request& request) const;
+  void note_taken(std::size_t bytes) { taken_.fetch_add(bytes, std::memory_order_relaxed); }
+  void set_young_gap_bytes(std::size_t bytes) {
+    gap_bytes_[static_cast<std::size_t>(Generation::young)].store(bytes, std::memory_order_relaxed);
+  }
+
   void set_allowance(std::size_t bytes);
   /// Has threads leave this much of the heap for the collector's copies.
   void set_headroom(std::size_t bytes) { headroom_.store(bytes, std::memory_order_relaxed); }
@@ -96,7 +105,6 @@ class Spaces {
     std::size_t alignment = word_bytes;
   };
 
-  [[nodiscard]] bool admit(Request& request) const;
   [[nodiscard]] bool find_gap(Lane& lane, Fit fit, bool opens_pages);
   [[nodiscard]] bool find_gap_or_page(Lane& lane, Fit fit, const Request& request);
   [[nodiscard]] bool start_new_page(Lane& lane, Space space, const Request& request);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
 
@@ -20,8 +22,8 @@ class CallStack {
  public:
   explicit CallStack(Range memory) : memory_{memory}, deepest_{memory.end} {}
 
-  /// Throws std::bad_alloc.
-  [[nodiscard]] static CallStack of_this_thread();
+  /// A thread that `may_stray` switches to other stacks without a word. Throws std::bad_alloc.
+  [[nodiscard]] static CallStack of_this_thread(bool may_stray = false);
 
   /// Pushes the registers, then runs `body` in frames that are never scanned.
   void with_registers_saved(FunctionRef<void()> body);
@@ -33,14 +35,22 @@ class CallStack {
 
   /// Visits the part that was in use when the registers were saved.
   void scan(RangeVisitor visit) const;
+  /// Where the registers were saved, if that was on another stack. scan() then visits all of this
+  /// one, and none of that.
+  [[nodiscard]] std::optional<Address> stray_depth() const;
+  [[nodiscard]] Range memory() const { return memory_; }
 
  private:
   void record_depth_and_run(FunctionRef<void()> body);
+  [[nodiscard]] bool holds(Address frame);
+  [[nodiscard]] Address lowest_used() const;
 
   Range memory_;
   Address deepest_;
   Range signal_frames_;  // What a signal's handler holds outside the part from `deepest_` on.
   void* fake_stack_ = nullptr;
+  bool may_stray_ = false;
+  bool grows_ = false;  // `memory_` is only as much as is known of it.
 };
 
 /// Zeroes the 2 KiB of stack below the caller's frame.

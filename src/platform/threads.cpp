@@ -48,18 +48,20 @@ void Signal::notify(int most_woken) {
   if (sleepers_.load() != 0) wake_sleepers(&notifications_, most_woken);
 }
 
-std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument) {
+SignalsHeld::SignalsHeld() {
   sigset_t blocked;
   sigfillset(&blocked);
   // A fault whose signal is blocked kills the process, and runs no handler.
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
     sigdelset(&blocked, fault);
   }
-  sigset_t inherited;
-  pthread_sigmask(SIG_SETMASK, &blocked, &inherited);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+}
+
+std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument) {
+  const SignalsHeld inherited;
   pthread_t handle{};
   const bool is_created = pthread_create(&handle, nullptr, run, argument) == 0;
-  pthread_sigmask(SIG_SETMASK, &inherited, nullptr);
   return is_created ? std::optional{handle} : std::nullopt;
 }
 

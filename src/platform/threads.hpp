@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <climits>
+#include <csignal>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -66,8 +67,19 @@ class Signal {
   std::atomic<std::uint32_t> sleepers_{0};
 };
 
-/// Creates a thread that blocks every signal but those of its own faults. The others are for the
-/// program's threads to take.
+/// While one lives, this thread blocks every signal but those of its own faults.
+class SignalsHeld {
+ public:
+  SignalsHeld();
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+/// Creates a thread that does so for good. Those signals are for the program's threads to take.
 [[nodiscard]] std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument);
 
 /// One of the library's own threads. It keeps no process alive.

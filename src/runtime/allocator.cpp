@@ -46,7 +46,8 @@ std::optional<Chunk> Allocator::take_timed(FunctionRef<std::optional<Chunk>()> t
   const Delay delay{runtime_.delays(), DelayCause::new_memory};
   const std::optional<Chunk> chunk = take();
   if (chunk && chunk->is_zeroed) {
-    for (const Address word : {chunk->range.begin, chunk->range.end - word_bytes}) {
+    const auto [begin, end] = chunk->range;
+    for (const Address word : {begin, std::max(begin, round_down(end - 1, huge_page_bytes))}) {
       *pointer_at<volatile Address>(word) = 0;
     }
   }
@@ -62,25 +63,36 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
                     "{} bytes",
                     type.name, length, runtime_.largest_heap_bytes())};
   }
+  Object object;
+  const auto try_once = [&](Request& request) {
+    Attempt attempt{mutator, type, length, request};
+    object = request.space == Space::small   ? try_small(attempt)
+             : request.space == Space::large ? try_large(attempt)
+                                             : try_outside(attempt);
+    return static_cast<bool>(object);
+  };
+  if (!persist(mutator, {space_for(*bytes, type.immovable), *bytes, type.alignment}, try_once)) {
+    fail_to_allocate(type, *bytes);
+  }
+  return object;
+}
+
+bool Allocator::persist(Mutator& mutator, const Request& wanted,
+                        FunctionRef<bool(Request&)> attempt) {
   collect_if_forced();
   runtime_.admission().before_allocation();
   runtime_.prefaulter().help();
-  Shortage shortage{{space_for(*bytes, type.immovable), *bytes, type.alignment}};
+  Shortage shortage{wanted};
   if (shortage.request.space == Space::large && runtime_.plan().follows_memory_limit) {
     blocking([&] { runtime_.admission().before_large_object(); });
   }
-  Attempt attempt{mutator, type, length, shortage.request};
-  for (;;) {
+  for (bool may_retry = true; may_retry;) {
     mutator.poll();
-    const Object object = attempt.request.space == Space::small   ? try_small(attempt)
-                          : attempt.request.space == Space::large ? try_large(attempt)
-                                                                  : try_outside(attempt);
-    if (object) [[likely]]
-      return object;
-    bool may_retry = false;
+    if (attempt(shortage.request)) [[likely]]
+      return true;
     blocking([&] { may_retry = runtime_.admission().make_room(shortage); });
-    if (!may_retry) fail_to_allocate(type, *bytes);
   }
+  return false;
 }
 
 Object Allocator::try_small(Attempt& attempt) {
@@ -113,9 +125,8 @@ bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
   }));
   const std::size_t area_bytes = chunk->range.size();
   if (chunk->is_zeroed) runtime_.prefaulter().note_growth(area_bytes, request.node);
-  refills_.fetch_add(1, std::memory_order_relaxed);
   attempt.mutator.appetite.this_cycle += area_bytes;
-  runtime_.events().on_allocation({attempt.type.name, request.bytes, area_bytes, area_bytes});
+  count_area(attempt.type.name, request.bytes, area_bytes);
   return attempt.padded_bytes() <= area_bytes;
 }
 
@@ -139,45 +150,60 @@ Object Allocator::try_outside(Attempt& attempt) {
     for_each_slot(object, [](Slot slot) { slot.store(armed_null); });
     heap.remembered().add_fixed_slots(object);
   }
-  count_outside(attempt);
+  count_outside(attempt.type.name, attempt.request.bytes);
   return object;
 }
 
-Object Allocator::try_large(Attempt& attempt) {
+std::optional<Allocator::LargeMemory> Allocator::take_large(Mutator& mutator, Request& request,
+                                                            bool must_be_zero) {
   PageHeap& heap = runtime_.heap();
-  attempt.request.node = heap.topology().current_node();
-  const std::optional<Extent> extent = runtime_.spaces().take_large(attempt.request);
-  if (!extent) return {};
+  request.node = heap.topology().current_node();
+  const std::optional<Extent> extent = runtime_.spaces().take_large(request);
+  if (!extent) return std::nullopt;
   // Under a container's limit it is always touched, as committed memory is taken to be resident.
   const bool must_touch = is_under_memory_limit(runtime_.plan(), heap);
-  const std::size_t padding = padding_at(extent->range.begin, attempt.request.alignment);
-  const Range memory = Range::sized(extent->range.begin, padding + attempt.request.bytes);
+  const std::size_t padding = padding_at(extent->range.begin, request.alignment);
+  const Range memory = Range::sized(extent->range.begin, padding + request.bytes);
   const bool is_lazy = !must_touch && memory.size() >= least_lazy_bytes;
-  if (!extent->is_zeroed || must_touch) {
+  if ((must_be_zero && !extent->is_zeroed) || must_touch) {
     // It is no page yet, so a pause can go ahead without seeing it.
-    attempt.mutator.being_zeroed = extent;
+    mutator.being_zeroed = extent;
     blocking([&] {
       const Delay delay{runtime_.delays(), DelayCause::new_memory, memory.size()};
       if (is_lazy) return zero_by_releasing(memory);
       std::memset(pointer_at(memory.begin), 0, memory.size());
     });
-    attempt.mutator.being_zeroed.reset();
+    mutator.being_zeroed.reset();
   }
-  const Object object = attempt.initialize(memory.begin + padding);
-  Page& page = heap.install(*extent, Space::large, 0);
+  return LargeMemory{*extent, is_lazy};
+}
+
+Object Allocator::try_large(Attempt& attempt) {
+  PageHeap& heap = runtime_.heap();
+  const std::optional<LargeMemory> memory = take_large(attempt.mutator, attempt.request, true);
+  if (!memory) return {};
+  const Address begin = memory->extent.range.begin;
+  const std::size_t padding = padding_at(begin, attempt.request.alignment);
+  const Object object = attempt.initialize(begin + padding);
+  Page& page = heap.install(memory->extent, Space::large, 0);
   page.padding = static_cast<std::uint8_t>(padding);
-  if (is_lazy) heap.remembered().blanks().watch(page, object.element_slots(attempt.type));
+  if (memory->is_lazy) heap.remembered().blanks().watch(page, object.element_slots(attempt.type));
   heap.starts().set(object.start());
-  count_outside(attempt);
+  count_outside(attempt.type.name, attempt.request.bytes);
   return object;
 }
 
-void Allocator::count_outside(const Attempt& attempt) {
-  const std::size_t bytes = attempt.request.bytes;
+void Allocator::count_area(std::string_view type_name, std::size_t object_bytes,
+                           std::size_t area_bytes) {
+  refills_.fetch_add(1, std::memory_order_relaxed);
+  runtime_.events().on_allocation({type_name, object_bytes, area_bytes, area_bytes});
+}
+
+void Allocator::count_outside(std::string_view type_name, std::size_t bytes) {
   OutsideCounts& counts = outside_.own();
   counts.allocations.fetch_add(1, std::memory_order_relaxed);
   counts.bytes.fetch_add(bytes, std::memory_order_relaxed);
-  runtime_.events().on_allocation({attempt.type.name, bytes, 0, bytes});
+  runtime_.events().on_allocation({type_name, bytes, 0, bytes});
 }
 
 void Allocator::collect_if_forced() {

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 #include "base/striped.hpp"
 #include "heap/object.hpp"
@@ -20,6 +22,23 @@ class Allocator {
   /// A zeroed object. Throws Failure.
   [[nodiscard]] Object allocate(Mutator& mutator, const Type& type, std::size_t length);
 
+  // The steps of that which serve objects of any layout.
+
+  /// Calls `attempt`, and has room made, until it succeeds or the heap is exhausted.
+  [[nodiscard]] bool persist(Mutator& mutator, const Request& wanted,
+                             FunctionRef<bool(Request&)> attempt);
+  /// Memory that is no page yet.
+  struct LargeMemory {
+    Extent extent;
+    bool is_lazy;  ///< The parts that the program never writes take no memory.
+  };
+  [[nodiscard]] std::optional<LargeMemory> take_large(Mutator& mutator, Request& request,
+                                                      bool must_be_zero);
+  /// Calls `take`, and touches what that gives if it is new memory.
+  [[nodiscard]] std::optional<Chunk> take_timed(FunctionRef<std::optional<Chunk>()> take);
+  void count_area(std::string_view type_name, std::size_t object_bytes, std::size_t area_bytes);
+  void count_outside(std::string_view type_name, std::size_t bytes);
+
   /// Since the heap was created.
   [[nodiscard]] AreaCounts counts() const;
   void count_waste(std::size_t bytes) { wasted_bytes_.fetch_add(bytes, std::memory_order_relaxed); }
@@ -31,12 +50,10 @@ class Allocator {
     std::atomic<std::uint64_t> bytes{0};
   };
 
-  [[nodiscard]] std::optional<Chunk> take_timed(FunctionRef<std::optional<Chunk>()> take);
   [[nodiscard]] Object try_small(Attempt& attempt);
   [[nodiscard]] bool refill(Attempt& attempt, std::size_t preferred);
   [[nodiscard]] Object try_outside(Attempt& attempt);
   [[nodiscard]] Object try_large(Attempt& attempt);
-  void count_outside(const Attempt& attempt);
   void collect_if_forced();
   [[noreturn]] void fail_to_allocate(const Type& type, std::size_t bytes) const;
 

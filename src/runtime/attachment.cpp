@@ -51,8 +51,15 @@ void leave(Attachment*& link) {
 void detach_at_thread_exit() {
   static const pthread_key_t key = [] {
     pthread_key_t created{};
-    const auto leave_all = [](void*) {
+    const auto leave_all = [](void* own_key) {
       const InLibrary inside;
+      // Without barriers, nothing would attach the thread again for the destructors of later keys.
+      static thread_local bool has_let_others_go = false;
+      if (innermost != nullptr && !innermost->mutator.world().has_barriers() &&
+          !std::exchange(has_let_others_go, true) &&
+          pthread_setspecific(*static_cast<pthread_key_t*>(own_key), own_key) == 0) {
+        return;
+      }
       while (innermost != nullptr) leave(innermost);
       forget_this_thread();
     };

@@ -76,6 +76,9 @@ class Collector {
     body();
   }
 
+  /// Whether finalizers that it keeps itself, and that no one waits for, have yet to run.
+  [[nodiscard]] virtual bool has_due_finalizers() const { return false; }
+
   /// Ends its own threads, once no collection is under way and none can be asked for.
   virtual void stop_threads() {}
   /// In the child of a fork made while it stays idle: forgets the other threads.

@@ -12,17 +12,6 @@ namespace {
 
 using ForeignVisitor = FunctionRef<void(ForeignMemory)>;
 
-void for_each_part_outside(std::span<const Range> holes, ForeignMemory memory,
-                           ForeignVisitor visit) {
-  if (memory.range.empty()) return;
-  if (holes.empty()) return visit(memory);
-  const auto [begin, end] = memory.range;
-  const Range before{begin, std::clamp(holes.front().begin, begin, end)};
-  const Range after{std::clamp(holes.front().end, begin, end), end};
-  for_each_part_outside(holes.subspan(1), {before, memory.may_vanish}, visit);
-  for_each_part_outside(holes.subspan(1), {after, memory.may_vanish}, visit);
-}
-
 // Leaves out the library's large tables. The reserve also holds a collection's own addresses.
 void for_each_global(const Variables& variables, ForeignVisitor visit) {
   const std::array own{
@@ -44,6 +33,25 @@ bool is_large(ForeignMemory memory) { return memory.range.size() >= LargeSegment
 
 }  // namespace
 
+void for_each_part_outside(std::span<const Range> holes, ForeignMemory memory,
+                           ForeignVisitor visit) {
+  if (memory.range.empty()) return;
+  if (holes.empty()) return visit(memory);
+  const auto [begin, end] = memory.range;
+  const Range before{begin, std::clamp(holes.front().begin, begin, end)};
+  const Range after{std::clamp(holes.front().end, begin, end), end};
+  for_each_part_outside(holes.subspan(1), {before, memory.may_vanish}, visit);
+  for_each_part_outside(holes.subspan(1), {after, memory.may_vanish}, visit);
+}
+
+void Globals::for_each(MemoryReader& reader, ForeignVisitor visit) {
+  later_.look_again(reader);
+  for (const Variables* variables : {&startup_.variables(), &later_.variables()}) {
+    for_each_global(*variables, visit);
+    for_each_thread_local(*variables, reader, visit);
+  }
+}
+
 void Globals::find(Generation oldest, GlobalSearch::Sink sink) {
   GlobalSearch search{heap_, oldest, sink};
   Segments still_there;
@@ -53,11 +61,7 @@ void Globals::find(Generation oldest, GlobalSearch::Sink sink) {
     move_segment({pages, memory.may_vanish}, still_there).search(search);
     for_each_part_outside({&pages, 1}, memory, [&](ForeignMemory edge) { search.read(edge); });
   };
-  later_.look_again(search.reader());
-  for (const Variables* variables : {&startup_.variables(), &later_.variables()}) {
-    for_each_global(*variables, read);
-    for_each_thread_local(*variables, search.reader(), read);
-  }
+  for_each(search.reader(), read);
   segments_.swap(still_there);
   bytes_read_ = search.bytes_read();
 }

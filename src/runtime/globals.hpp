@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <list>
+#include <span>
 
 #include "base/list.hpp"
 #include "heap/page_heap.hpp"
@@ -11,6 +12,10 @@
 #include "runtime/large_segment.hpp"
 
 namespace tenure::gc {
+
+/// Visits what is left of `memory` without the holes.
+void for_each_part_outside(std::span<const Range> holes, ForeignMemory memory,
+                           FunctionRef<void(ForeignMemory)> visit);
 
 /// The global, static and thread-local variables of the program and its libraries, as conservative
 /// roots of one heap. It belongs to the thread whose turn it is to collect.
@@ -21,6 +26,9 @@ class Globals {
 
   /// In a pause: reports the candidates in `oldest` and what is younger.
   void find(Generation oldest, GlobalSearch::Sink sink);
+
+  /// In a pause: visits all of them, for a collector that judges their words itself.
+  void for_each(MemoryReader& reader, FunctionRef<void(ForeignMemory)> visit);
 
   /// Beside the program: reads what was written in large segments, so that a pause need not.
   void catch_up();

@@ -33,7 +33,7 @@ Mutator::Mutator(Runtime& runtime)
     : runtime_{runtime},
       world_{runtime.shared_world()},
       fast_{tenure_detail_self},
-      own_stack_{CallStack::of_this_thread()},
+      own_stack_{CallStack::of_this_thread(!runtime.plan().has_barriers())},
       thread_{pthread_self()},
       thread_id_{gettid()} {}
 
@@ -100,6 +100,12 @@ void Mutator::ask_to_stop() {
 }
 
 void Mutator::while_stopped(FunctionRef<void()> body) {
+  std::optional<SignalsHeld> held;
+  if (!world_->has_barriers()) held.emplace();  // Invariant handlers-wait.
+  while_blocked(body);
+}
+
+void Mutator::while_blocked(FunctionRef<void()> body) {
   struct Stopped {
     Mutator& mutator;
     ~Stopped() {
@@ -116,6 +122,23 @@ void Mutator::while_stopped(FunctionRef<void()> body) {
   });
 }
 
+void Mutator::while_running(FunctionRef<void()> body) {
+  struct Running {
+    Mutator& mutator;
+    CallStack as_stopped;
+    ~Running() {
+      *mutator.stack_ = as_stopped;
+      mutator.is_blocking_ = true;
+      mutator.stop_running();
+    }
+  };
+  const InLibrary inside;
+  start_running();
+  is_blocking_ = false;
+  const Running running{*this, *stack_};
+  body();
+}
+
 void Mutator::poll() {
   // Poison with no request behind it came late, or the request was withdrawn.
   if (load_relaxed(fast_.load_bad) == UINTPTR_MAX) while_stopped([] {});
@@ -130,6 +153,9 @@ bool Mutator::stop_for(Interruption& interruption) {
     is_preempted_.store(true);
     is_running_.store(false);
     world_->note_stopped();
+    // Invariant handlers-wait: with no barrier to catch it, a handler of the program's would change
+    // the heap unseen. So the thread counts as stopped only for as long as it blocks their signals.
+    if (!world_->has_barriers()) end_preemption();
     interruption.finish_call([&] { end_preemption(); });
   });
 }

@@ -45,6 +45,10 @@ class Mutator {
   void stop_running();
   /// Runs `body` stopped.
   void while_stopped(FunctionRef<void()> body);
+  /// The same for the program's own code, which takes signals as usual.
+  void while_blocked(FunctionRef<void()> body);
+  /// Inside that, runs `body` as if it were not.
+  void while_running(FunctionRef<void()> body);
   [[nodiscard]] bool is_blocking() const { return is_blocking_; }
   /// Stops for a pause if one is wanted.
   void poll();
@@ -119,7 +123,8 @@ class Mutator {
 
   void retire_area();
   void scan_stack(RangeVisitor visit) const;
-  /// Appends the words of that which may be addresses.
+  [[nodiscard]] const CallStack& own_stack() const { return own_stack_; }
+  /// Appends the words of its stack that may be addresses.
   void copy_stack_to(List<Address>& copy) const;
 
   /// What the thread has taken from the heap, from which its areas are sized.
@@ -130,6 +135,11 @@ class Mutator {
   CellRuns cell_runs;
   /// Memory for a large object that is no page yet. The child of a fork gives it back.
   std::optional<Extent> being_zeroed;
+  /// What a collector keeps for the thread. It is destroyed on that thread, after it has left.
+  struct Extension {
+    virtual ~Extension() = default;
+  };
+  std::unique_ptr<Extension> extension;
 
  private:
   void lend_area();

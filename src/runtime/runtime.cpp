@@ -18,9 +18,9 @@ std::size_t reservation_bytes(const Plan& plan, const Topology& topology, double
          topology.node_count();
 }
 
-// `serial` starts no thread, and a cycle of `concurrent` must not have to wait for its CPU.
+// A cycle of `concurrent` must not have to wait for its CPU.
 bool has_a_cpu_to_spare(const Plan& plan) {
-  if (plan.collector == CollectorKind::serial) return false;
+  if (!plan.starts_threads()) return false;
   return plan.cpus >
          1 + (plan.collector == CollectorKind::concurrent ? plan.concurrent_workers : 0);
 }
@@ -37,7 +37,8 @@ Runtime::Runtime(const Plan& plan, Topology topology, double address_factor)
     : plan_{plan},
       heap_{reservation_bytes(plan, topology, address_factor), topology, plan.checks.poison},
       race_delay_{plan.checks.delay_every},
-      shared_world_{std::make_shared<World>(plan.safepoint_warning, plan.checks.stop_anywhere)},
+      shared_world_{std::make_shared<World>(plan.safepoint_warning, plan.checks.stop_anywhere,
+                                            plan.has_barriers())},
       workers_{std::max(plan.parallel_workers, plan.concurrent_workers), world_},
       journal_{world_, workers_, heap_, allowance_,
                [this](CollectionEvent& event) { announce(event); }},

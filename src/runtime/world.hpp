@@ -27,8 +27,13 @@ class World {
  public:
   /// A thread that takes longer than `warn_after` to stop is named in a warning.
   /// `preempts_first` gives threads no chance to stop by themselves, as `--stop-anywhere` asks.
-  World(Duration warn_after, bool preempts_first)
-      : warn_after_{warn_after}, preempts_first_{preempts_first} {}
+  /// Without barriers they would seldom do so.
+  World(Duration warn_after, bool preempts_first, bool has_barriers = true)
+      : warn_after_{warn_after},
+        preempts_first_{preempts_first || !has_barriers},
+        has_barriers_{has_barriers} {}
+
+  [[nodiscard]] bool has_barriers() const { return has_barriers_; }
 
   /// Whether this thread is in a pause of its own making, in any heap.
   [[nodiscard]] static bool is_held_by_this_thread();
@@ -71,6 +76,7 @@ class World {
 
   Duration warn_after_;
   bool preempts_first_;
+  bool has_barriers_;
   std::atomic<int> registered_memory_{0};
   std::mutex mutex_;  // Guards the list, and is held throughout a pause.
   List<Mutator*> mutators_;

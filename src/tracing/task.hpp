@@ -35,6 +35,10 @@ class Task {
 
   [[nodiscard]] Kind kind() const { return static_cast<Kind>(bits_ & kind_mask); }
   [[nodiscard]] bool is_long() const { return kind() >= Kind::slots; }
+  /// Whether it may take many times as long as scanning a small object.
+  [[nodiscard]] bool is_heavy() const {
+    return kind() == Kind::granule || bits_ >> size_shift > max_run_bytes / 8;
+  }
 
   /// For any kind but `slots`.
   [[nodiscard]] Address address() const { return bits_ & ~kind_mask; }

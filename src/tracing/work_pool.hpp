@@ -144,7 +144,7 @@ class WorkQueue {
       if (entered_ == left_) return;
       const Task task = ring_[left_++ % ring_.size()];
       tracer.process(task);
-      until_look_ -= task.is_long() ? tasks_between_looks / 4 : 1;
+      until_look_ -= task.is_heavy() ? tasks_between_looks / 4 : 1;
       if (until_look_ < 0 && !look_around(should_stop)) [[unlikely]]
         return;
     }

@@ -17,12 +17,14 @@ BULK_SLOTS = "src/runtime/bulk_slots.cpp"
 EVACUATOR = "src/tracing/evacuator.cpp"
 HEALER = "src/tracing/healer.hpp"
 CYCLE = "src/collectors/concurrent/concurrent_cycle.cpp"
+CONSERVATIVE = "src/conservative/conservative.cpp"
 OLD_CYCLE = "src/collectors/regional/old_cycle.cpp"
 
 STEPPED = "^(Marking|Relocation|MixedPauses)[.]"
 SLOTS = "^Slots[.]"
 BULK = "^Bulk"
 AHEAD = "^HeadStarts[.]"
+CELLS = "^Libgc[A-Z]"
 PREEMPTED = "^Preempt"
 
 MUTATIONS = [
@@ -170,4 +172,17 @@ MUTATIONS = [
     Mutation("immediates: a store over one takes the barrier", FAST_PATHS,
              "old & value & TENURE_DETAIL_IMMEDIATE_BIT", "old & TENURE_DETAIL_IMMEDIATE_BIT",
              SLOTS),
+    Mutation("conservative: free-is-marked", "src/conservative/cell_table.cpp",
+             "std::bit_not{}", "[](CellMask) { return 0; }", CELLS),
+    Mutation("conservative: areas-outlive-pauses", CONSERVATIVE,
+             "area.keep(heap_.cells);", "(void)area;", CELLS),
+    Mutation("conservative: handlers-wait, asleep", MUTATOR,
+             "if (!world_->has_barriers()) end_preemption();", "", CELLS),
+    Mutation("conservative: handlers-wait, in the library", MUTATOR,
+             "if (!world_->has_barriers()) held.emplace();", "", CELLS),
+    Mutation("conservative: a pause releases freed cells", "src/conservative/cell_space.cpp",
+             "lane.freed.store(0, std::memory_order_relaxed);", "", CELLS),
+    Mutation("conservative: the first stack grows", "src/platform/stack.cpp",
+             "grows_ && frame < memory_.begin",
+             "grows_ && frame < memory_.begin && memory_.end - frame < 128 * MiB", CELLS),
 ]

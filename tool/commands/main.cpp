@@ -18,13 +18,14 @@ int run(int count, char** arguments) {
   CLI::App app{"Runs, explains and charts Tenure's garbage collectors.", "tenure"};
   app.set_version_flag("--version", "tenure " TENURE_VERSION);
   app.require_subcommand(1);
+  std::vector<std::string> words{arguments + 1, arguments + count};
   tenure::tool::add_bench(app);
   tenure::tool::add_explain(app);
   tenure::tool::add_report(app);
   tenure::tool::add_query(app);
   tenure::tool::add_experiment(app);
+  tenure::tool::add_run(app, words);
   try {
-    std::vector<std::string> words{arguments + 1, arguments + count};
     if (!tenure::tool::resolve_command(app, words)) return bad_usage;
     std::ranges::reverse(words);  // As CLI11 takes them.
     app.parse(words);

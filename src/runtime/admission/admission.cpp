@@ -194,13 +194,14 @@ void Admission::finish_external_collection(Delay& delay) {
   note_any_stall(delay, DelayCause::external_memory);
   wait_for_finalizers(Occasion::pressure);
   const std::unique_lock turn = queue_for(sampling_);
-  external_.note_outcome(!finalizers_.has_due());
+  external_.note_outcome(!finalizers_.has_due() && !collector_->has_due_finalizers());
 }
 
 void Admission::note_collection() {
   last_collection_.store(Clock::now());
   external_.count_anew();  // It must see how low they go, whenever the finalizers run.
-  const bool may_watch = plan_.collector != CollectorKind::serial;
+  // A client of libgc that has one thread counts on being collected only inside its own calls.
+  const bool may_watch = plan_.starts_threads() && plan_.has_barriers();
   if (may_watch && !idle_watcher_.is_started() && allowance_.could_shrink()) idle_watcher_.wake();
 }
 

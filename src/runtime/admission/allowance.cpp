@@ -16,14 +16,21 @@ constexpr std::size_t container_step_bytes = 4 * MiB;
 // Giving this back takes under a millisecond.
 constexpr std::size_t most_released_in_passing = 8 * MiB;
 
-HeapBudget::Terms terms_of(const Plan& plan) {
+HeapBudget::OldStyle old_style_of(CollectorKind collector) {
   using enum HeapBudget::OldStyle;
+  switch (collector) {
+    case CollectorKind::regional: return beside_young;
+    case CollectorKind::concurrent: return alone;
+    case CollectorKind::conservative: return only;
+    default: return paused;
+  }
+}
+
+HeapBudget::Terms terms_of(const Plan& plan) {
   return {.min_bytes = plan.min_heap_bytes,
           .max_bytes = plan.max_heap_bytes,
           .nursery_bytes = plan.nursery_bytes,
-          .old_style = plan.collector == CollectorKind::regional     ? beside_young
-                       : plan.collector == CollectorKind::concurrent ? alone
-                                                                     : paused,
+          .old_style = old_style_of(plan.collector),
           .favours_throughput = plan.given.goal == Goal::throughput,
           .longest_pause = plan.collector == CollectorKind::regional
                                ? Seconds{plan.pause_goal} * aimed_share_of_goal
@@ -37,7 +44,8 @@ Allowance::Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces, const Wor
       heap_{heap},
       spaces_{spaces},
       world_{world},
-      is_paced_{plan.collector == CollectorKind::concurrent},
+      is_paced_{plan.collector == CollectorKind::concurrent ||
+                plan.collector == CollectorKind::conservative},
       ceiling_{plan},
       budget_{terms_of(plan)} {
   heap_.set_ceiling(plan.max_heap_bytes);
@@ -138,12 +146,31 @@ void Allowance::follow_ceiling() {
   const std::size_t bytes = ceiling_.current(heap_.committed_bytes());
   {
     const std::scoped_lock lock{mutex_};
-    heap_.set_ceiling(bytes);
-    budget_.set_max_bytes(heap_.ceiling());
-    follow_budget();
+    hosts_ceiling_ = bytes;
+    set_ceiling();
   }
   const Delay::Part part{DelayCause::uncommit};
   heap_.uncommit_down_to(round_up(heap_.ceiling(), huge_page_bytes));
+}
+
+void Allowance::set_ceiling() {
+  heap_.set_ceiling(std::min(hosts_ceiling_, programs_ceiling_));
+  budget_.set_max_bytes(heap_.ceiling());
+  follow_budget();
+}
+
+void Allowance::limit_to(std::size_t bytes) {
+  const std::scoped_lock lock{mutex_};
+  programs_ceiling_ = bytes;
+  set_ceiling();
+}
+
+bool Allowance::expand(std::size_t bytes) {
+  const std::scoped_lock lock{mutex_};
+  if (bytes > saturating_subtract(heap_.ceiling(), capacity())) return false;
+  budget_.set_min_bytes(capacity() + bytes);
+  follow_budget();
+  return true;
 }
 
 std::size_t Allowance::worth_keeping() const {
@@ -155,7 +182,7 @@ void Allowance::release_memory() {
   if (const std::unique_lock reading{ceiling_mutex_, std::try_to_lock}) follow_ceiling();
   if (trimmings_.load() != 0) return;
   const bool is_much = heap_.committed_bytes() > worth_keeping() + most_released_in_passing;
-  if (is_much && plan_.collector != CollectorKind::serial && releaser_.wake()) return;
+  if (is_much && plan_.starts_threads() && releaser_.wake()) return;
   release_all_memory();
 }
 

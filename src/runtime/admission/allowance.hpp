@@ -47,6 +47,13 @@ class Allowance {
   /// At the end of a collection, but not in a pause. Much is left to a thread, if there may be one.
   void release_memory();
 
+  // For a program that sizes its heap itself.
+
+  /// Raises the minimum to `bytes` above the present capacity, unless that is past the ceiling.
+  [[nodiscard]] bool expand(std::size_t bytes);
+  /// Keeps the ceiling at or below `bytes`, in place of any earlier such limit.
+  void limit_to(std::size_t bytes);
+
   // For admission.
 
   enum class Step { none, unspent, taken };
@@ -90,6 +97,7 @@ class Allowance {
   [[nodiscard]] std::size_t worth_keeping() const;
   void follow_budget();
   void follow_ceiling();
+  void set_ceiling();
   void allow_next_step();
 
   const Plan& plan_;
@@ -107,6 +115,8 @@ class Allowance {
 
   ForgettableMutex mutex_;  // Guards what follows. The atomics are also read without it.
   HeapBudget budget_;
+  std::size_t hosts_ceiling_ = plan_.max_heap_bytes;
+  std::size_t programs_ceiling_ = SIZE_MAX;
   std::atomic<std::size_t> capacity_{0};
   std::atomic<std::size_t> kept_bytes_{0};
   std::atomic<std::size_t> granted_up_to_{0};

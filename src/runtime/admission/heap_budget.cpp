@@ -31,9 +31,17 @@ double as_double(std::size_t bytes) { return static_cast<double>(bytes); }
 
 }  // namespace
 
+// A heap that copies nothing needs no room for copies.
 double HeapBudget::generosity() const {
   if (terms_.favours_throughput) return 2.0;
+  if (terms_.old_style == OldStyle::only) return 0.7;
   return terms_.old_style == OldStyle::alone ? 1.5 : 1.0;
+}
+
+std::size_t HeapBudget::base_room() const {
+  return scale(base_room_bytes, terms_.old_style == OldStyle::alone && !terms_.favours_throughput
+                                    ? 1.0
+                                    : generosity());
 }
 
 std::size_t HeapBudget::worthwhile_bytes(LiveData live) const {
@@ -44,8 +52,7 @@ std::size_t HeapBudget::worthwhile_bytes(LiveData live) const {
 // Pins and objects that never move can keep far more pages than they fill, and the program needs
 // room beside those too.
 std::size_t HeapBudget::most_room() const {
-  return scale(base_room_bytes, terms_.favours_throughput ? generosity() : 1.0) +
-         last_young_.threads * room_per_thread +
+  return base_room() + last_young_.threads * room_per_thread +
          std::max(kept_bytes_ / 4, saturating_subtract(peak_worthwhile_bytes_, kept_bytes_));
 }
 
@@ -84,11 +91,16 @@ std::size_t HeapBudget::own_capacity() const {
   return std::min(std::max(wanted, terms_.min_bytes), terms_.max_bytes);
 }
 
-void HeapBudget::after_young(const YoungOutcome& outcome, const Moment& now) {
+// For the kind of collection that comes each time that the room is full.
+void HeapBudget::note_pace(Seconds cost, const Moment& now) {
   interval_seconds_.add((now.age - last_young_.age).count());
-  young_seconds_.add(outcome.cost.count());
+  young_seconds_.add(cost.count());
+  allocated_bytes_.add(as_double(now.allocated_bytes - last_young_.allocated_bytes));
+}
+
+void HeapBudget::after_young(const YoungOutcome& outcome, const Moment& now) {
+  note_pace(outcome.cost, now);
   const std::size_t allocated = now.allocated_bytes - last_young_.allocated_bytes;
-  allocated_bytes_.add(as_double(allocated));
   // A collection that came early says little of what a full nursery leaves.
   if (allocated >= capacity() / 32) {
     retained_share_.add(share(saturating_subtract(allocated, outcome.freed_bytes), allocated));
@@ -123,6 +135,7 @@ bool HeapBudget::full_is_cheaper() const {
 }
 
 void HeapBudget::after_old(const OldOutcome& outcome, const Moment& now) {
+  if (terms_.old_style == OldStyle::only) note_pace(outcome.cost, now);
   const double traced_bytes = as_double(outcome.kept_bytes + least_traced_bytes);
   old_seconds_per_byte_ = outcome.cost.count() / traced_bytes;
   if (outcome.beside_program > Seconds{}) {
@@ -216,6 +229,7 @@ std::size_t HeapBudget::needed_during_old(const Moment& now) const {
     return static_cast<std::size_t>(std::min(bytes, as_double(most)));
   };
   switch (terms_.old_style) {
+    case OldStyle::only:
     case OldStyle::paused: return 0;
     // The first pause to gain from it comes after its end.
     case OldStyle::beside_young:

@@ -36,6 +36,7 @@ class HeapBudget {
     paused,
     beside_young,  ///< The program runs on, and so do young collections.
     alone,         ///< The program runs on, and nothing that it allocates is freed meanwhile.
+    only,          ///< Paused, and there are no young collections.
   };
 
   struct Terms {
@@ -83,6 +84,7 @@ class HeapBudget {
 
   void after_young(const YoungOutcome& outcome, const Moment& now);
   void after_old(const OldOutcome& outcome, const Moment& now);
+  void set_min_bytes(std::size_t bytes) { terms_.min_bytes = bytes; }
   void set_max_bytes(std::size_t bytes) { terms_.max_bytes = bytes; }
   /// Gives up the room that is kept for the return of an earlier peak.
   void forget_peak();
@@ -105,7 +107,9 @@ class HeapBudget {
  private:
   [[nodiscard]] std::size_t own_capacity() const;
   [[nodiscard]] std::size_t loan_needed(const Moment& now) const;
+  void note_pace(Seconds cost, const Moment& now);
   [[nodiscard]] double generosity() const;
+  [[nodiscard]] std::size_t base_room() const;
   [[nodiscard]] std::size_t worthwhile_bytes(LiveData live) const;
   [[nodiscard]] std::size_t most_room() const;
   [[nodiscard]] std::size_t balanced_room() const;

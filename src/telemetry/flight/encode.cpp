@@ -22,6 +22,7 @@ std::pair<std::string_view, std::string_view> young_and_old_names(CollectorKind 
     case CollectorKind::serial: return {"DefNew", "SerialOld"};
     case CollectorKind::parallel: return {"ParallelScavenge", "ParallelOld"};
     case CollectorKind::regional: return {"G1New", "G1Old"};
+    case CollectorKind::conservative: return {"N/A", "MarkSweep"};
     case CollectorKind::concurrent: break;
   }
   return {"ZGC Minor", "ZGC Major"};
