@@ -10,6 +10,9 @@ target_include_directories(tenure-libgc
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(tenure-libgc PRIVATE TENURE_INITIAL_EXEC_TLS)
 
+# A client's headers have other names for the types in a callback, which C does not mind.
+target_compile_options(tenure-libgc PUBLIC $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+
 # The command finds it in the same way here and once they are installed.
 cmake_path(SET folder NORMALIZE ${PROJECT_BINARY_DIR}/bin/${lib_from_bin}/tenure)
 set_target_properties(tenure-libgc PROPERTIES
