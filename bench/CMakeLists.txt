@@ -9,3 +9,7 @@ add_executable(tenure-scaling scaling.cpp)
 target_link_libraries(tenure-scaling PRIVATE tenure fmt::fmt)
 target_link_options(tenure-scaling PRIVATE
   LINKER:--wrap=pthread_mutex_lock LINKER:--wrap=pthread_mutex_trylock)
+
+# `./dev dispatch` builds this for itself. Here the compiler and the linters get to see it.
+add_executable(tenure-dispatch dispatch/interpreter.c)
+target_link_libraries(tenure-dispatch PRIVATE tenure)

@@ -29,6 +29,7 @@ install(FILES
 # Only one kind of library is installed, so a static one lists its needs without --static.
 if(NOT BUILD_SHARED_LIBS)
   set(pc_requires fmt)
+  set(pc_cflags -DTENURE_STATIC_LIBRARY)
   set(pc_libs "-lstdc++ -lm -pthread")
 else()
   set(pc_cflags -DTENURE_INITIAL_EXEC_TLS)

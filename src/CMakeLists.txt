@@ -19,7 +19,7 @@ foreach(part tenure tenure-cold)
   target_include_directories(${part}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_definitions(${part} PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(${part} PRIVATE TENURE_VERSION="${PROJECT_VERSION}" TENURE_DETAIL_IN_LIBRARY)
   target_link_libraries(${part} PRIVATE ${dependencies})
   target_compile_options(${part} PRIVATE -ffunction-sections) # A linker can drop what is not called.
   set_target_properties(${part} PROPERTIES
@@ -31,6 +31,7 @@ endforeach()
 # A project with no C++ of its own can meet no C++ requirement, and links without the C++ runtime.
 target_compile_features(tenure INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 if(NOT BUILD_SHARED_LIBS)
+  target_compile_definitions(tenure INTERFACE TENURE_STATIC_LIBRARY)
   target_link_libraries(tenure INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++;m>")
 endif()
 

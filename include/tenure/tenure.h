@@ -5,7 +5,9 @@
 #include <tenure/c/containers.h>
 #include <tenure/c/heap.h>
 #include <tenure/c/inspection.h>
+#include <tenure/c/jit.h>
 #include <tenure/c/lifetime.h>
+#include <tenure/c/numbers.h>
 #include <tenure/c/objects.h>
 #include <tenure/c/roots.h>
 #include <tenure/c/status.h>

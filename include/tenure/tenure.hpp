@@ -14,6 +14,7 @@
 #include <tenure/cpp/slots.hpp>
 #include <tenure/cpp/standard_library.hpp>
 #include <tenure/cpp/string.hpp>
+#include <tenure/cpp/tail.hpp>
 #include <tenure/cpp/threads.hpp>
 #include <tenure/cpp/vector.hpp>
 #include <tenure/cpp/weak_tables.hpp>

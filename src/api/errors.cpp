@@ -1,5 +1,7 @@
 #include "api/errors.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <cstdio>
 #include <new>
@@ -34,6 +36,13 @@ tenure_status note_exception() noexcept {
   } catch (const std::exception& error) {
     return note(TENURE_SYSTEM_ERROR, error.what());
   }
+}
+
+std::string complaint_about(std::uintptr_t bits) {
+  return fmt::format(
+      "{:#x} is no value: it is not null, an address or an immediate. Wrap a double with "
+      "tenure_from_double() or Value::real()",
+      bits);
 }
 
 Mutator& attach_or_throw() {

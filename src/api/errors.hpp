@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <string>
 #include <type_traits>
 
 #include <tenure/c/status.h>
@@ -44,6 +45,9 @@ auto guarded(Body body) {
 inline void require(bool condition, const char* message) {
   if (!condition) throw Failure{TENURE_INVALID_ARGUMENT, message};
 }
+
+/// For bits that are no value.
+[[nodiscard]] std::string complaint_about(std::uintptr_t bits);
 
 /// Throws Failure if the thread cannot be attached.
 [[nodiscard]] Mutator& attach_or_throw();

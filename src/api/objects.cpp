@@ -22,6 +22,23 @@ namespace {
   throw Failure{TENURE_INVALID_ARGUMENT, fmt::format("cannot clone {}: {}", type.name, reason)};
 }
 
+void* clone_object(const void* object, std::optional<std::size_t> length) {
+  return guarded([&] {
+    const Object original = object_argument(object);
+    const Type& type = original.type();
+    if (!type.can_be_cloned) refuse_to_clone(type);
+    const bool has_array = type.element_bytes != 0;
+    const std::size_t distance = address_of(object) - original.payload();
+    require(!length || has_array, "only an object with a trailing array can be resized");
+    require(!length || distance == 0, "resizing needs a pointer to the object's start");
+    void* const copy = has_array ? tenure_make_array(&type, length.value_or(original.length(type)))
+                                 : tenure_make(&type);
+    if (copy == nullptr) return copy;
+    copy_contents(Object::with_payload(copy), original);
+    return pointer_at(address_of(copy) + distance);
+  });
+}
+
 // For the calls that report no errors. A thread that cannot be attached can look nothing up.
 Object object_behind(const void* pointer) {
   const Object place = Object::with_payload(pointer);
@@ -64,6 +81,14 @@ void tenure_detail_store_slow(std::uintptr_t* slot) {
   store_slow(gc::Slot{slot});
 }
 
+void tenure_detail_store_whole(std::uintptr_t* slot, std::uintptr_t address) {
+  tenure_detail_store(slot, address);
+}
+
+void tenure_detail_store_value_whole(std::uintptr_t* slot, std::uintptr_t value) {
+  tenure_detail_store_value(slot, value);
+}
+
 void tenure_detail_poll_slow() {
   const InLibrary inside;
   if (Mutator* mutator = Mutator::running()) mutator->poll();
@@ -103,6 +128,8 @@ void tenure_detail_refuse_odd_value() {
       "a Root");
 }
 
+void tenure_detail_refuse_bits(std::uintptr_t bits) { fail(complaint_about(bits)); }
+
 void tenure_copy_slots(tenure_slot* to, const tenure_slot* from, std::size_t count) {
   const InLibrary inside;
   gc::copy_slots(to, from, count);
@@ -110,20 +137,14 @@ void tenure_copy_slots(tenure_slot* to, const tenure_slot* from, std::size_t cou
 
 void tenure_fill_slots(tenure_slot* to, std::size_t count, tenure_value value) {
   const InLibrary inside;
+  if (!tenure_detail_is_value(value)) tenure_detail_refuse_bits(value);
   gc::fill_slots(to, count, value);
 }
 
-void* tenure_clone(const void* object) {
-  return guarded([&] {
-    const Object original = object_argument(object);
-    const Type& type = original.type();
-    if (!type.can_be_cloned) refuse_to_clone(type);
-    void* const copy =
-        type.element_bytes != 0 ? tenure_make_array(&type, original.length()) : tenure_make(&type);
-    if (copy == nullptr) return copy;
-    copy_contents(Object::with_payload(copy), original);
-    return pointer_at(address_of(copy) + (address_of(object) - original.payload()));
-  });
+void* tenure_clone(const void* object) { return clone_object(object, std::nullopt); }
+
+void* tenure_clone_resized(const void* object, std::size_t length) {
+  return clone_object(object, length);
 }
 
 std::uint32_t tenure_identity_hash(const void* object) {

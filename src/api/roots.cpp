@@ -47,6 +47,9 @@ tenure_status set_root(tenure_root* root, tenure_value value, Store store) {
 }  // namespace
 
 tenure_status tenure_root_set(tenure_root* root, tenure_value value) {
+  if (!tenure_detail_is_value(value)) {
+    return guarded([&] { throw Failure{TENURE_INVALID_ARGUMENT, complaint_about(value)}; });
+  }
   return set_root(root, value, [&](tenure_slot* cell) { tenure_store_value(cell, value); });
 }
 
@@ -82,11 +85,21 @@ tenure_status tenure_remove_root_range(tenure_heap* heap, const void* start) {
 }
 
 void tenure_visit_roots(tenure_root_visitor* visitor, tenure_value* values, std::size_t count) {
-  visitor->runs.emplace_back(values, count);
+  tenure_visit_tagged_roots(visitor, values, count, {colour::immediate, 0, UINT64_MAX});
 }
 
 void tenure_visit_root_pointers(tenure_root_visitor* visitor, void** pointers, std::size_t count) {
-  visitor->pointer_runs.emplace_back(reinterpret_cast<tenure_value*>(pointers), count);
+  tenure_visit_tagged_roots(visitor, reinterpret_cast<std::uint64_t*>(pointers), count,
+                            {0, 0, UINT64_MAX});
+}
+
+void tenure_visit_tagged_roots(tenure_root_visitor* visitor, std::uint64_t* words,
+                               std::size_t count, tenure_tagging tagging) {
+  // Objects move by whole words, so the lowest three bits of an address may serve as a tag.
+  constexpr std::uint64_t needed = (UINT64_MAX >> (colour::width + 1)) & ~std::uint64_t{7};
+  TENURE_CHECK((tagging.address_mask & needed) == needed && (tagging.tag & ~tagging.tag_mask) == 0,
+               "a tagging needs bits 3 to 46 in its address mask, and its tag within its tag mask");
+  visitor->runs.push_back({{words, count}, tagging});
 }
 
 tenure_status tenure_add_root_callback(tenure_heap* heap, tenure_root_callback callback,

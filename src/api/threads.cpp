@@ -93,8 +93,6 @@ void tenure_fiber_destroy(tenure_fiber* fiber) {
 void tenure_fiber_switch(tenure_fiber* target, void (*swap)(void*), void* context) {
   // It could not be attached once it is on a stack that it has not told of.
   if (Mutator::running() == nullptr) guarded([] { static_cast<void>(attach_by_use()); });
-  Mutator* mutator = Mutator::running();
-  if (mutator == nullptr) return swap(context);
-  const InLibrary inside;
-  mutator->switch_stack(target != nullptr ? &target->stack : nullptr, [&] { swap(context); });
+  if (Mutator::running() == nullptr) return swap(context);
+  Mutator::switch_stack(target != nullptr ? &target->stack : nullptr, [&] { swap(context); });
 }

@@ -30,8 +30,7 @@ void DoubtfulTypes::add(const Type& type, tenure_data data) {
 Range doubtful_words(Object object) {
   if (!DoubtfulTypes::of(object).is_doubtful) return {};
   const Type& type = object.type();
-  const std::size_t elements =
-      elements_can_be_pointers(type) ? object.length() * type.element_bytes : 0;
+  const std::size_t elements = elements_can_be_pointers(type) ? object.elements(type).size() : 0;
   return Range::sized(object.payload(), round_down(type.fixed_bytes + elements, word_bytes));
 }
 

@@ -156,7 +156,9 @@ class Object {
   [[nodiscard]] const Type& type() const { return header().type(); }
 
   /// Of the trailing array, for a type that has one.
-  [[nodiscard]] std::size_t& length() const { return *pointer_at<std::size_t>(payload_); }
+  [[nodiscard]] std::size_t& length(const Type& own) const {
+    return *pointer_at<std::size_t>(payload_ + own.length_offset);
+  }
 
   /// Header included.
   [[nodiscard]] std::size_t size(Header own) const {
@@ -164,16 +166,23 @@ class Object {
       return bytes;
     }
     const Type& layout = own.type();
-    const std::size_t elements = layout.element_bytes != 0 ? length() * layout.element_bytes : 0;
-    return round_up(header_bytes + layout.fixed_bytes + elements, word_bytes);
+    return round_up(header_bytes + layout.fixed_bytes + elements(layout).size(), word_bytes);
   }
   [[nodiscard]] std::size_t size() const { return size(header()); }
   [[nodiscard]] Range extent() const { return Range::sized(start(), size()); }
 
-  /// The slots of the trailing array; empty unless its elements are slots.
+  /// The trailing array, if there is one.
+  [[nodiscard]] Range elements(const Type& own) const {
+    return Range::sized(payload_ + own.fixed_bytes,
+                        own.element_bytes != 0 ? length(own) * own.element_bytes : 0);
+  }
+  /// The same, but empty unless it is all slots.
   [[nodiscard]] Range element_slots(const Type& own) const {
-    if (!own.elements_are_slots) return {};
-    return Range::sized(payload_ + own.fixed_bytes, length() * word_bytes);
+    return own.elements_are_slots ? elements(own) : Range{};
+  }
+  /// The same, but empty unless its elements mix slots with other data.
+  [[nodiscard]] Range mixed_elements(const Type& own) const {
+    return own.has_mixed_elements() ? elements(own) : Range{};
   }
 
  private:

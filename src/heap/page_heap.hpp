@@ -121,6 +121,8 @@ class PageHeap {
     const Type& type = header.type();
     for_each_fixed_slot(object, type, visit);
     if (type.elements_are_slots) for_each_written_slot(object.element_slots(type), visit);
+    if (type.has_mixed_elements()) [[unlikely]]
+      for_each_slot_among(object.elements(type), type, visit);
   }
 
   /// Makes a page's marked objects its only ones, and clears the marks.

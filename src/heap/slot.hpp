@@ -103,6 +103,10 @@ class Slot {
 /// Whether an object's type has a slot at this address.
 [[nodiscard]] inline bool is_listed(Object holder, Address word) {
   const Type& type = holder.type();
+  if (const Range mixed = holder.mixed_elements(type); mixed.contains(word)) {
+    return std::ranges::binary_search(type.slots_in_element(),
+                                      (word - mixed.begin) % type.element_bytes);
+  }
   return holder.element_slots(type).contains(word) ||
          std::ranges::binary_search(type.slots(), word - holder.payload());
 }
@@ -118,12 +122,23 @@ template <class Visit>
   for (const std::uint32_t offset : type.slots()) visit(Slot{object.payload() + offset});
 }
 
+/// For some whole elements of a type whose elements are mixed.
+template <class Visit>
+void for_each_slot_among(Range elements, const Type& type, Visit visit) {
+  for (Address element = elements.begin; element < elements.end; element += type.element_bytes) {
+    for (const std::uint32_t offset : type.slots_in_element()) visit(Slot{element + offset});
+  }
+}
+
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_slot(Object object, Visit visit) {
   const Header header = object.header();
   if (!header.has_slots()) return;
-  for_each_fixed_slot(object, header.type(), visit);
-  for_each_slot(object.element_slots(header.type()), visit);
+  const Type& type = header.type();
+  for_each_fixed_slot(object, type, visit);
+  for_each_slot(object.element_slots(type), visit);
+  if (type.has_mixed_elements()) [[unlikely]]
+    for_each_slot_among(object.elements(type), type, visit);
 }
 
 }  // namespace tenure::gc

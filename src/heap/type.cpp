@@ -31,13 +31,25 @@ void check_sizes(const tenure_type_spec& spec, const std::string& name) {
   if (spec.size > max_part_bytes || spec.element_size > max_part_bytes) {
     reject(name, "its size and its element size may be at most 1 GiB");
   }
-  if (spec.element_size != 0 && spec.size < word_bytes) {
-    reject(name, "a type with a trailing array must begin with a size_t for its length");
+  const bool has_length = spec.length_offset % word_bytes == 0 && spec.size >= word_bytes &&
+                          spec.length_offset <= spec.size - word_bytes;
+  if (spec.element_size != 0 && !has_length) {
+    reject(name,
+           "a type with a trailing array must begin with a size_t for its length, or have an "
+           "aligned one at length_offset");
   }
   if (spec.elements_are_slots && (spec.element_size != word_bytes || spec.size % word_bytes != 0)) {
     reject(name,
            "an array of slots needs an element size of 8, and a size that is a multiple of 8");
   }
+  if (spec.element_slot_count != 0 && (spec.element_size | spec.size) % word_bytes != 0) {
+    reject(name, "elements with slots need a size and an element size that are multiples of 8");
+  }
+  if (spec.element_slot_count > std::min<std::size_t>(spec.element_size / word_bytes, UINT16_MAX)) {
+    reject(name, "an element has more slots than fit in it, or more than 65,535");
+  }
+  if (spec.element_slot_count != 0 && spec.element_slot_offsets == nullptr)
+    reject(name, "element_slot_offsets is null");
   if (spec.alignment > TENURE_MAX_ALIGNMENT || std::popcount(spec.alignment) > 1) {
     reject(name, "its alignment must be a power of two, and at most 64");
   }
@@ -45,14 +57,14 @@ void check_sizes(const tenure_type_spec& spec, const std::string& name) {
   if (spec.slot_count != 0 && spec.slot_offsets == nullptr) reject(name, "slot_offsets is null");
 }
 
-std::vector<std::uint32_t> checked_offsets(const tenure_type_spec& spec, const std::string& name) {
-  const std::size_t lowest = spec.element_size != 0 ? word_bytes : 0;
+std::vector<std::uint32_t> checked_offsets(std::span<const std::size_t> listed, std::size_t bytes,
+                                           std::size_t length_offset, const std::string& name) {
   std::vector<std::uint32_t> offsets;
-  for (const std::size_t offset : std::span{spec.slot_offsets, spec.slot_count}) {
-    if (offset % word_bytes != 0 || offset < lowest || offset > spec.size - word_bytes) {
+  for (const std::size_t offset : listed) {
+    if (offset % word_bytes != 0 || offset == length_offset || offset > bytes - word_bytes) {
       reject(name, fmt::format("a slot at offset {} is misaligned, outside its {} bytes, or on the "
                                "array's length",
-                               offset, spec.size));
+                               offset, bytes));
     }
     offsets.push_back(static_cast<std::uint32_t>(offset));
   }
@@ -75,7 +87,16 @@ std::mutex& TypeTable::mutex() {
 const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
   const std::string name = spec.name != nullptr ? spec.name : "(unnamed)";
   check_sizes(spec, name);
-  std::vector<std::uint32_t> offsets = checked_offsets(spec, name);
+  std::vector<std::uint32_t> offsets =
+      checked_offsets({spec.slot_offsets, spec.slot_count}, spec.size,
+                      spec.element_size != 0 ? spec.length_offset : SIZE_MAX, name);
+  std::vector<std::uint32_t> in_element = checked_offsets(
+      {spec.element_slot_offsets, spec.element_slot_count}, spec.element_size, SIZE_MAX, name);
+  const bool elements_are_slots =
+      spec.elements_are_slots ||
+      (!in_element.empty() && in_element.size() * word_bytes == spec.element_size);
+  if (elements_are_slots) in_element.clear();
+  offsets.insert(offsets.end(), in_element.begin(), in_element.end());
 
   const std::scoped_lock lock{mutex()};
   // Never destroyed, since a heap may outlive this file's statics.
@@ -88,18 +109,20 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
   if (spec.inner_pointers) Stamp::distrust();
 
   Type& type = types_[index];
-  const bool has_slots = spec.slot_count != 0 || spec.elements_are_slots;
+  const bool has_slots = !owned.slot_offsets.empty() || elements_are_slots;
   const bool is_padded = spec.alignment > word_bytes;
   type.header = Header::for_type(index, has_slots, is_padded ? 0 : Stamp::value()).bits();
   type.inline_bytes = spec.immovable || is_padded ? never_inline : header_bytes + spec.size;
-  type.element_bytes = spec.element_size;
+  type.element_bytes = static_cast<std::uint32_t>(spec.element_size);
+  type.length_offset = static_cast<std::uint32_t>(spec.element_size != 0 ? spec.length_offset : 0);
+  type.element_slot_count = static_cast<std::uint16_t>(in_element.size());
   type.name = owned.name.c_str();
   type.slot_offsets = owned.slot_offsets.data();
   type.tag = spec.tag;
   type.slot_count = static_cast<std::uint32_t>(spec.slot_count);
   type.fixed_bytes = static_cast<std::uint32_t>(spec.size);
   type.alignment = static_cast<std::uint8_t>(std::max(spec.alignment, word_bytes));
-  type.elements_are_slots = spec.elements_are_slots;
+  type.elements_are_slots = elements_are_slots;
   type.immovable = spec.immovable;
   type.is_ephemeron = is_ephemeron;
   type.can_be_cloned = !spec.uncopyable && !spec.immovable && !is_ephemeron;
@@ -108,7 +131,8 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
 
 std::optional<std::size_t> Type::object_bytes(std::size_t length) const {
   std::size_t array_bytes = 0;
-  if (__builtin_mul_overflow(length, element_bytes, &array_bytes) || array_bytes > SIZE_MAX / 2) {
+  if (__builtin_mul_overflow(length, std::size_t{element_bytes}, &array_bytes) ||
+      array_bytes > SIZE_MAX / 2) {
     return std::nullopt;
   }
   const std::size_t bytes = tenure_detail_object_bytes(header_bytes + fixed_bytes + array_bytes);
@@ -117,3 +141,5 @@ std::optional<std::size_t> Type::object_bytes(std::size_t length) const {
 }
 
 }  // namespace tenure::gc
+
+const void* const tenure_detail_types = &tenure::gc::TypeTable::at(0);

@@ -16,21 +16,27 @@ namespace tenure::gc {
 /// The layout of a kind of object. It is data: tracing calls no user code.
 struct Type : tenure_type {
   const char* name;
-  const std::uint32_t* slot_offsets;
-  std::uintptr_t tag;
+  const std::uint32_t* slot_offsets;  ///< Those within an element follow.
   std::uint32_t slot_count;
-  std::uint32_t fixed_bytes;  ///< Of the payload, before any trailing array.
-  std::uint8_t alignment;     ///< Of the payload.
-  bool elements_are_slots;
+  std::uint32_t fixed_bytes;         ///< Of the payload, before any trailing array.
+  std::uint16_t element_slot_count;  ///< Of elements that mix slots with other data.
+  std::uint8_t alignment;            ///< Of the payload.
+  bool elements_are_slots;           ///< Each is one slot or several, and nothing else.
   bool immovable;
   bool is_ephemeron;
   bool can_be_cloned;
 
   [[nodiscard]] std::span<const std::uint32_t> slots() const { return {slot_offsets, slot_count}; }
+  [[nodiscard]] std::span<const std::uint32_t> slots_in_element() const {
+    return {slot_offsets + slot_count, element_slot_count};
+  }
+  [[nodiscard]] bool has_mixed_elements() const { return element_slot_count != 0; }
 
   /// The size of an object, header included. Empty if it overflows.
   [[nodiscard]] std::optional<std::size_t> object_bytes(std::size_t length) const;
 };
+
+static_assert(sizeof(Type) == TENURE_DETAIL_TYPE_BYTES);
 
 /// Every type in the process. A header names its type by an index, which leaves room for a hash.
 /// Entries never change, and are published by whatever publishes the pointer to them.
@@ -41,7 +47,7 @@ class TypeTable {
   /// Throws Failure if the layout is impossible or the table is full.
   static const Type& define(const tenure_type_spec& spec, bool is_ephemeron = false);
 
-  [[nodiscard]] static const Type& at(std::size_t index) { return types_[index]; }
+  [[nodiscard]] static constexpr const Type& at(std::size_t index) { return types_[index]; }
   [[nodiscard]] static bool is_defined(std::size_t index) { return at(index).name != nullptr; }
 
   /// Held across a fork.

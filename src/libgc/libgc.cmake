@@ -8,7 +8,7 @@ target_link_libraries(tenure-libgc PRIVATE tenure-internals)
 
 target_include_directories(tenure-libgc
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_definitions(tenure-libgc PRIVATE TENURE_INITIAL_EXEC_TLS)
+target_compile_definitions(tenure-libgc PRIVATE TENURE_INITIAL_EXEC_TLS TENURE_DETAIL_IN_LIBRARY)
 
 # A client's headers have other names for the types in a callback, which C does not mind.
 target_compile_options(tenure-libgc PUBLIC $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)

@@ -36,7 +36,7 @@ struct Allocator::Attempt {
   [[nodiscard]] Object initialize(Address start) const {
     const Object object = Object::starting_at(start);
     object.set_header(Header::for_object(type, request.bytes));
-    if (type.element_bytes != 0) object.length() = length;
+    if (type.element_bytes != 0) object.length(type) = length;
     return object;
   }
 };

@@ -10,12 +10,16 @@ namespace tenure::gc {
 /// Receives candidates, some at a time: addresses that a conservative root may stand for.
 using CandidateSink = FunctionRef<void(std::span<const Address>)>;
 
+/// A runtime may keep a tag in the others, as in NaN-boxing.
+constexpr Address address_bits = UINTPTR_MAX >> colour::width;
+
 /// Visits the addresses in `heap` that a word may stand for, which are at most three.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_candidate(Address word, Range heap, Visit visit) {
   // A compiler may keep only the end of an object, or only the word that it will store.
-  if (heap.contains(word - 1)) visit(word - 1);
-  if (heap.contains(word)) visit(word);
+  const Address address = word & address_bits;
+  if (heap.contains(address - 1)) visit(address - 1);
+  if (heap.contains(address)) visit(address);
   const Address in_stored = (word >> colour::width) - 1;  // A slot too may point at the end.
   if (heap.contains(in_stored)) visit(in_stored);
 }

@@ -23,8 +23,9 @@ skip_plain_data_by(Range words, Range heap) {
     Vector inside{};
 #pragma GCC unroll 8
     for (std::size_t index = 0; index < vectors_in_block; ++index) {
-      const Vector plain = reinterpret_cast<const volatile InMemory*>(words.begin)[index];
-      const Vector decoded = plain >> colour::width;
+      const Vector whole = reinterpret_cast<const volatile InMemory*>(words.begin)[index];
+      const Vector plain = whole & address_bits;
+      const Vector decoded = whole >> colour::width;
       inside |= ((plain - limit) & ~(plain - first)) | ((decoded - limit) & ~(decoded - first));
     }
     Address signs = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/report.hpp"
 #include "runtime/preemption.hpp"
 #include "runtime/runtime.hpp"
 
@@ -236,16 +237,31 @@ void Mutator::resume() {
   held_while_suspended_.reset();
 }
 
+// Invariant thread-is-asked-anew: the steps on either side find their thread's state for
+// themselves, and are not inlined, so that no address of a thread-local variable is kept across the
+// switch.
 void Mutator::switch_stack(CallStack* target, FunctionRef<void()> swap) {
-  CallStack* const own = stack_;
-  own->with_registers_saved([&] {
-    stack_ = target != nullptr ? target : &own_stack_;
-    is_returning_to_own_stack_ = target == nullptr;
-    const InProgram outside;
+  CallStack& own = *running_->stack_;
+  own.with_registers_saved([&] {
+    leave_for(target);
     swap();
-    stack_ = own;
-    is_returning_to_own_stack_ = false;
+    arrive_on(own);
   });
+}
+
+[[gnu::noinline]] void Mutator::leave_for(CallStack* target) {
+  const InLibrary inside;
+  running_->stack_ = target != nullptr ? target : &running_->own_stack_;
+  running_->is_returning_to_own_stack_ = target == nullptr;
+}
+
+// Not InLibrary: a thread that is adrift would rejoin, and save its registers for the wrong stack.
+[[gnu::noinline]] void Mutator::arrive_on(CallStack& stack) {
+  TENURE_CHECK(
+      running_ != nullptr,
+      "a stack was resumed by a thread that is not in its heap; use tenure_fiber_switch()");
+  running_->stack_ = &stack;
+  running_->is_returning_to_own_stack_ = false;
 }
 
 void Mutator::scan_stack(RangeVisitor visit) const {

@@ -74,8 +74,9 @@ class Mutator {
   void resume();
   [[nodiscard]] bool is_suspended() const { return held_while_suspended_.has_value(); }
 
-  /// Runs `swap`, which moves the thread to `target`, or to its own stack if that is null.
-  void switch_stack(CallStack* target, FunctionRef<void()> swap);
+  /// Runs `swap`, which moves the thread to `target`, or to its own stack if that is null. The
+  /// caller is not inside the library, and may be on another thread when this returns.
+  static void switch_stack(CallStack* target, FunctionRef<void()> swap);
 
   /// Runs `body` on the area, which the inline fast path otherwise has the use of.
   template <class Body>
@@ -142,6 +143,8 @@ class Mutator {
   std::unique_ptr<Extension> extension;
 
  private:
+  static void leave_for(CallStack* target);
+  static void arrive_on(CallStack& stack);
   void lend_area();
   void lend_log();
   void take_up_masks();

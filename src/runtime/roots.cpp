@@ -188,22 +188,20 @@ RootScan::RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest)
   for (const auto& [callback, count] : roots_.callback_counts_)
     callback.first(&visitor, callback.second);
   const std::uintptr_t colours = stopped.barrier_state().colours.store_good();
-  const auto report = [&](tenure_value& value) {
-    if (!heap_.contains(Object::with_payload(value).start())) return;
-    precise_.reported_.emplace_back(Object::with_payload(value), colours);
-    reported_from_.push_back(&value);
-  };
-  for (const std::span<tenure_value> run : visitor.runs) {
-    for (tenure_value& value : run) {
-      if (!tenure_is_immediate(value)) report(value);
+  for (const auto& [words, tagging] : visitor.runs) {
+    for (std::uint64_t& word : words) {
+      const Object place = Object::with_payload(word & tagging.address_mask);
+      if ((word & tagging.tag_mask) != tagging.tag || !heap_.contains(place.start())) continue;
+      precise_.reported_.emplace_back(place, colours);
+      reported_from_.push_back({&word, word & ~tagging.address_mask});
     }
   }
-  for (const std::span<tenure_value> run : visitor.pointer_runs) std::ranges::for_each(run, report);
 }
 
 void RootScan::update_reported() const {
   for (std::size_t index = 0; index < reported_from_.size(); ++index) {
-    *reported_from_[index] = reported()[index].object().payload();
+    const auto [word, tag_bits] = reported_from_[index];
+    *word = reported()[index].object().payload() | tag_bits;
   }
 }
 

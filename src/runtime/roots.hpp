@@ -19,10 +19,13 @@
 #include "runtime/workers.hpp"
 #include "runtime/world.hpp"
 
-/// Collects the runs of values that root callbacks report.
+/// Collects the runs of words that root callbacks report.
 struct tenure_root_visitor {
-  tenure::List<std::span<tenure_value>> runs;
-  tenure::List<std::span<tenure_value>> pointer_runs;  ///< In these, an odd value is a pointer too.
+  struct Run {
+    std::span<std::uint64_t> words;
+    tenure_tagging tagging;
+  };
+  tenure::List<Run> runs;
 };
 
 namespace tenure::gc {
@@ -184,7 +187,11 @@ class RootScan {
   Range heap_;
   std::scoped_lock<std::mutex> lock_;
   PreciseRoots precise_;
-  List<tenure_value*> reported_from_;
+  struct Origin {
+    std::uint64_t* word;
+    std::uint64_t tag_bits;  // All that is not the address.
+  };
+  List<Origin> reported_from_;
   std::unique_lock<ScannedBlocks> blocks_lock_{ScannedBlocks::of_process(), std::defer_lock};
 };
 

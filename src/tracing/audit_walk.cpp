@@ -77,11 +77,14 @@ void AuditWalk::add(const Run& run) {
 
 void AuditWalk::take_turn(Run run) {
   if (run.words.empty()) return;
-  const Range words = run.words.take_front(words_per_turn * word_bytes);
+  const std::size_t unit = run.kind == Run::elements ? run.holder.type().element_bytes : word_bytes;
+  const Range words = run.words.take_front(round_up(words_per_turn * word_bytes, unit));
   add(run);
   steps_ += words.size() / word_bytes;
   if (run.kind == Run::slots) {
     for_each_slot(words, [&](Slot slot) { follow(slot, run.holder); });
+  } else if (run.kind == Run::elements) {
+    for_each_slot_among(words, run.holder.type(), [&](Slot slot) { follow(slot, run.holder); });
   } else if (run.kind == Run::data) {
     for_each_unlisted(view_, run.holder, words, [&](const Unlisted& reference) {
       reach(reference.target);
@@ -100,6 +103,7 @@ void AuditWalk::open(Object object) {
   }
   for_each_fixed_slot(object, type, [&](Slot slot) { follow(slot, object); });
   take_turn({Run::slots, object.element_slots(type), object});
+  take_turn({Run::elements, object.mixed_elements(type), object});
   take_turn({Run::slots, blocks_.claim(object), object});
   take_turn({Run::data, doubtful_words(object), object});
 }

@@ -37,7 +37,7 @@ class AuditWalk {
 
  private:
   struct Run {
-    enum Kind { candidates, slots, data } kind;
+    enum Kind { candidates, slots, elements, data } kind;
     Range words;
     Object holder{};
   };

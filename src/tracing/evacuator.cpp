@@ -126,10 +126,17 @@ class Evacuator::Hand {
         visit<true>(slot);
       });
     } else if (heap_.is_in_old_page(Slot{task.slots().begin})) {
-      heap_.for_each_written_slot(task.slots(), [&](Slot slot) { visit<true>(slot); });
+      visit_run<true>(task);
     } else {
-      heap_.for_each_written_slot(task.slots(), [&](Slot slot) { visit<false>(slot); });
+      visit_run<false>(task);
     }
+  }
+
+  template <bool is_old>
+  [[gnu::always_inline]] void visit_run(Task task) {
+    const auto visit_one = [&](Slot slot) { visit<is_old>(slot); };
+    if (task.kind() == Task::Kind::elements) return task.for_each_slot_in_part(visit_one);
+    heap_.for_each_written_slot(task.slots(), visit_one);
   }
 
   // Objects that were made together are used together, so neighbours are copied one after another.
@@ -167,7 +174,7 @@ class Evacuator::Hand {
     } else {
       for_each_fixed_slot(object, type, [&](Slot slot) { visit<false>(slot, source); });
     }
-    if (type.elements_are_slots) queue_.push_slots(object.element_slots(type));
+    queue_.push_elements(object, type);
   }
 
   [[gnu::noinline]] void discover(EphemeronObject ephemeron) {

@@ -50,9 +50,11 @@ class Marker::Hand : Feed {
 
  private:
   [[gnu::noinline]] void process_long(Task task) {
-    if (task.kind() == Task::Kind::slots) {
+    if (task.kind() != Task::Kind::granule) {
       const bool is_old = heap_.is_in_old_page(Slot{task.slots().begin});
-      return heap_.for_each_written_slot(task.slots(), [&](Slot slot) { visit(slot, is_old); });
+      const auto visit_one = [&](Slot slot) { visit(slot, is_old); };
+      if (task.kind() == Task::Kind::elements) return task.for_each_slot_in_part(visit_one);
+      return heap_.for_each_written_slot(task.slots(), visit_one);
     }
     heap_.remembered().drain_previous(task.address(), [&](Slot slot) {
       ++work_.remembered_slots;
@@ -99,7 +101,7 @@ class Marker::Hand : Feed {
       return discover(EphemeronObject{object}, is_old);
     }
     for_each_fixed_slot(object, type, [&](Slot slot) { visit(slot, is_old); });
-    queue_.push_slots(object.element_slots(type));
+    queue_.push_elements(object, type);
   }
 
   [[nodiscard, gnu::always_inline]] Object read(Slot slot, bool is_old) const {

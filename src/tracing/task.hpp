@@ -15,6 +15,7 @@ class Task {
     old_slot,    ///< Follow a slot of an old object.
     slots,       ///< Visit a run of slots.
     granule,     ///< Visit a granule's remembered slots.
+    elements,    ///< Visit the slots in one part of an array of structs.
   };
 
   /// Longer arrays are cut up, so that workers share them and no task takes long.
@@ -31,21 +32,38 @@ class Task {
   [[nodiscard]] static Task visit(Range slots) {
     return {Kind::slots, slots.begin | slots.size() << size_shift};
   }
+  [[nodiscard]] static Task visit_part(Object array, std::size_t part) {
+    return {Kind::elements, array.start() | part << size_shift};
+  }
+  /// How long those parts are. There are few enough of them for a task to number.
+  [[nodiscard]] static std::size_t part_bytes(Range elements, const Type& type) {
+    return round_up(std::max(max_run_bytes, divide_up(elements.size(), 1 << (64 - size_shift))),
+                    type.element_bytes);
+  }
   [[nodiscard]] static Task remembered(Address granule) { return {Kind::granule, granule}; }
 
   [[nodiscard]] Kind kind() const { return static_cast<Kind>(bits_ & kind_mask); }
   [[nodiscard]] bool is_long() const { return kind() >= Kind::slots; }
   /// Whether it may take many times as long as scanning a small object.
   [[nodiscard]] bool is_heavy() const {
-    return kind() == Kind::granule || bits_ >> size_shift > max_run_bytes / 8;
+    return kind() > Kind::slots || bits_ >> size_shift > max_run_bytes / 8;
   }
 
-  /// For any kind but `slots`.
+  /// For any kind but `slots` and `elements`.
   [[nodiscard]] Address address() const { return bits_ & ~kind_mask; }
   [[nodiscard]] Object object() const { return Object::starting_at(address()); }
   [[nodiscard]] Slot slot() const { return Slot{address()}; }
   [[nodiscard]] Range slots() const {
     return Range::sized(address() & ((Address{1} << size_shift) - 1), bits_ >> size_shift);
+  }
+  template <class Visit>
+  void for_each_slot_in_part(Visit visit) const {
+    const Object array = Object::starting_at(slots().begin);
+    const Type& type = array.type();
+    Range rest = array.elements(type);
+    const std::size_t bytes = part_bytes(rest, type);
+    rest.take_front((bits_ >> size_shift) * bytes);
+    for_each_slot_among(rest.take_front(bytes), type, visit);
   }
 
  private:

@@ -141,6 +141,12 @@ bool WorkQueue::look_around(StopRequest should_stop) {
   return !pool_.is_stopping();
 }
 
+void WorkQueue::push_parts(Object array, const Type& type) {
+  const Range elements = array.elements(type);
+  const std::size_t parts = divide_up(elements.size(), Task::part_bytes(elements, type));
+  for (std::size_t part = 0; part < parts; ++part) push(Task::visit_part(array, part));
+}
+
 void WorkQueue::shelve_oldest(std::size_t count) {
   pool_.shelve({tasks_.data(), count}, worker_);
   top_ = std::copy(tasks_.data() + count, top_, tasks_.data());

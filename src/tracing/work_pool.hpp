@@ -115,6 +115,12 @@ class WorkQueue {
   void push_slots(Range slots) {
     while (!slots.empty()) push(Task::visit(slots.take_front(Task::max_run_bytes)));
   }
+  /// Has the slots of an object's trailing array visited.
+  [[gnu::always_inline]] void push_elements(Object object, const Type& type) {
+    if (type.elements_are_slots) push_slots(object.elements(type));
+    if (type.has_mixed_elements()) [[unlikely]]
+      push_parts(object, type);
+  }
   void shelve_all();
 
   /// Works until the pool is empty or stopping. `tracer` has `prefetch(Task)` and `process(Task)`.
@@ -151,6 +157,7 @@ class WorkQueue {
   }
 
   [[nodiscard]] bool look_around(StopRequest should_stop);
+  void push_parts(Object array, const Type& type);
   void shelve_oldest(std::size_t count);
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(top_ - tasks_.data()); }
 

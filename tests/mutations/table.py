@@ -10,7 +10,7 @@ class Mutation(NamedTuple):
     tests: str
 
 
-FAST_PATHS = "include/tenure/detail/fast_paths.h"
+STORES = "include/tenure/detail/stores_x86_64.h"
 MUTATOR = "src/runtime/mutator.cpp"
 BARRIERS = "src/runtime/barriers.cpp"
 BULK_SLOTS = "src/runtime/bulk_slots.cpp"
@@ -169,9 +169,12 @@ MUTATIONS = [
              "ephemerons_.take_all_from(ephemerons_ahead_);", "", AHEAD),
     Mutation("ahead-or-remembered: a marked owner's containers are roots",
              "src/runtime/block_scan.cpp", "is_marked || ", "", AHEAD),
-    Mutation("immediates: a store over one takes the barrier", FAST_PATHS,
-             "old & value & TENURE_DETAIL_IMMEDIATE_BIT", "old & TENURE_DETAIL_IMMEDIATE_BIT",
-             SLOTS),
+    Mutation("immediates: a store over one takes the barrier", STORES,
+             '"andq %[value], %%r11"', '"andq %%r10, %%r11"', SLOTS),
+    Mutation("store-is-announced: in the stores for x86-64", STORES,
+             '"movq %[slot], " TENURE_DETAIL_ATT(storing)', '"nop"', PREEMPTED),
+    Mutation("arrays of structs: a trace visits their parts", "src/tracing/work_pool.cpp",
+             "part = 0; part < parts", "part = 1; part < parts", "^Layouts[.]"),
     Mutation("conservative: free-is-marked", "src/conservative/cell_table.cpp",
              "std::bit_not{}", "[](CellMask) { return 0; }", CELLS),
     Mutation("conservative: areas-outlive-pauses", CONSERVATIVE,

@@ -148,7 +148,7 @@ static Value to_exact(Arguments arguments) {
   const Value number = arguments.at[0];
   if (is_fixnum(number)) return number;
   const double whole = whole_of(number);
-  if (whole < -0x1p62 || whole >= 0x1p62) reject_argument(number, "an integer of 63 bits");
+  if (whole < -0x1p61 || whole >= 0x1p61) reject_argument(number, "an integer of 62 bits");
   return fixnum((int64_t)whole);
 }
 

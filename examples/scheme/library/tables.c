@@ -86,8 +86,8 @@ static Value table_to_list(Arguments arguments) {
 static Value make_ephemeron(Arguments arguments) {
   const Value key = arguments.at[0];
   Ephemeron* ephemeron = make(EPHEMERON);
-  if (is_fixnum(key)) tenure_store_value(&ephemeron->fixnum, key);
-  const void* watched = is_fixnum(key) ? ephemeron : AS(void, key);
+  if (tenure_is_immediate(key)) tenure_store_value(&ephemeron->number, key);
+  const void* watched = tenure_is_immediate(key) ? ephemeron : AS(void, key);
   tenure_store(&ephemeron->entry, checked(tenure_ephemeron_make(watched, arguments.at[1])));
   return wrap(ephemeron);
 }
@@ -104,7 +104,7 @@ static Value is_broken(Arguments arguments) {
 
 static Value key_of(Arguments arguments) {
   const Value key = wrap(tenure_ephemeron_key(entry_of(arguments)));
-  const Value number = tenure_load_value(&AS(Ephemeron, arguments.at[0])->fixnum);
+  const Value number = tenure_load_value(&AS(Ephemeron, arguments.at[0])->number);
   return number ? number : or_false(key);
 }
 

@@ -12,8 +12,9 @@ bool has_identity(Value value) {
 static uint64_t bits_of(Value value) {
   if (is_fixnum(value)) return value;
   if (is(value, CHARACTER)) return (uint64_t)character_code(value);
+  const double real = flonum_value(value);
   uint64_t bits;
-  memcpy(&bits, AS(double, value), sizeof bits);
+  memcpy(&bits, &real, sizeof bits);
   return bits;
 }
 

@@ -113,6 +113,6 @@ Value parse_number(const char* text, int radix) {
     if (!exactness) exactness = 'i';
   }
   if (isnan(number)) return 0;
-  const bool fits = number >= -0x1p62L && number < 0x1p62L && number == floorl(number);
+  const bool fits = number >= -0x1p61L && number < 0x1p61L && number == floorl(number);
   return fits && exactness != 'i' ? fixnum((int64_t)number) : flonum((double)number);
 }

@@ -16,10 +16,8 @@ static Value shared_characters[SHARED_CHARACTERS];
 
 static void define_types(void) {
   tenure_type_spec specs[KIND_COUNT] = {
-      [FIXNUM] = {"fixnum", .size = 0},
       [CONSTANT] = {"constant", sizeof(Constant), .immovable = true},
       [PAIR] = {"pair", sizeof(Pair), SLOTS(offsetof(Pair, car), offsetof(Pair, cdr))},
-      [FLONUM] = {"flonum", .size = sizeof(double)},
       [CHARACTER] = {"character", .size = sizeof(int32_t)},
       [STRING] = {"string", sizeof(String), .element_size = sizeof(int32_t)},
       [SYMBOL] = {"symbol", sizeof(String), .element_size = sizeof(int32_t)},
@@ -34,10 +32,10 @@ static void define_types(void) {
       [TABLE] = {"hash-table", sizeof(Table),
                  SLOTS(offsetof(Table, strong), offsetof(Table, weak))},
       [EPHEMERON] = {"ephemeron", sizeof(Ephemeron),
-                     SLOTS(offsetof(Ephemeron, entry), offsetof(Ephemeron, fixnum))},
+                     SLOTS(offsetof(Ephemeron, entry), offsetof(Ephemeron, number))},
       [ALIAS] = {"alias", sizeof(Alias), SLOTS(offsetof(Alias, original))},
   };
-  for (Kind kind = 0; kind < KIND_COUNT; ++kind) {
+  for (Kind kind = CONSTANT; kind < KIND_COUNT; ++kind) {
     specs[kind].tag = kind;
     types[kind] = tenure_define_type(&specs[kind]);
     if (!types[kind]) die_of_heap_failure();

@@ -1,5 +1,5 @@
-/* How Scheme's values lie in the heap. A fixnum is a 63-bit immediate, and all else is an object.
-   Null is no Scheme value: it stands for "none" or "not yet defined". */
+/* How Scheme's values lie in the heap. Fixnums and flonums are the library's own numbers, and all
+   else is an object. Null is no Scheme value: it stands for "none" or "not yet defined". */
 #ifndef SCHEME_VALUE_H
 #define SCHEME_VALUE_H
 
@@ -12,9 +12,9 @@ typedef tenure_value Value;
 
 typedef enum Kind {
   FIXNUM,
+  FLONUM,
   CONSTANT,
   PAIR,
-  FLONUM,
   CHARACTER,
   STRING,
   SYMBOL,
@@ -91,7 +91,7 @@ typedef struct Table {
 
 typedef struct Ephemeron {
   tenure_slot entry;  /* A tenure_ephemeron. */
-  tenure_slot fixnum; /* A key that is no object. The entry's key is then this Ephemeron. */
+  tenure_slot number; /* A key that is no object. The entry's key is then this Ephemeron. */
 } Ephemeron;
 
 /* An identifier that a macro introduced. Unless its expansion binds it, it means what `original`
@@ -139,25 +139,27 @@ static inline void* make_array(Kind kind, size_t length) {
 
 /* Not for FIXNUM. */
 INLINE bool is(Value value, Kind kind) {
+  if (kind == FLONUM) return tenure_is_double(value);
   return !tenure_is_immediate(value) && tenure_has_type(tenure_to_object(value), types[kind]);
 }
 static inline Kind kind_of(Value value) {
-  return tenure_is_immediate(value) ? FIXNUM : (Kind)tenure_tag_of(tenure_to_object(value));
+  if (tenure_is_integer(value)) return FIXNUM;
+  return tenure_is_double(value) ? FLONUM : (Kind)tenure_tag_at(tenure_to_object(value));
 }
 
 static inline Value boolean(bool truth) { return truth ? true_value : false_value; }
 
-static inline bool is_fixnum(Value value) { return tenure_is_immediate(value); }
-static inline Value fixnum(int64_t number) { return tenure_from_immediate(number); }
-static inline int64_t fixnum_value(Value value) { return tenure_to_immediate(value); }
-static inline bool fits_fixnum(int64_t number) { return fixnum_value(fixnum(number)) == number; }
+static inline bool is_fixnum(Value value) { return tenure_is_integer(value); }
+static inline Value fixnum(int64_t number) { return tenure_from_integer(number); }
+static inline int64_t fixnum_value(Value value) { return tenure_to_integer(value); }
+static inline bool fits_fixnum(int64_t number) { return tenure_fits_integer(number); }
 
 INLINE Value flonum(double number) {
-  double* object = make(FLONUM);
-  *object = number;
-  return wrap(object);
+  const Value value = tenure_from_double(number);
+  if (!value) die_of_heap_failure();
+  return value;
 }
-static inline double flonum_value(Value value) { return *AS(double, value); }
+INLINE double flonum_value(Value value) { return tenure_to_double(value); }
 
 Value character(int32_t code);
 static inline int32_t character_code(Value value) { return *AS(int32_t, value); }

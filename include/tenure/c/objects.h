@@ -9,8 +9,9 @@
 extern "C" {
 #endif
 
-/** Null, a pointer to an object, or a 63-bit immediate. Like a pointer, it belongs on the stack or
-    in a root; in an object, it goes in a slot. Equal values compare equal with `==`. */
+/** Null, a pointer to an object, or a 63-bit immediate, which may stand for an integer or a double:
+   see numbers.h. Like a pointer, it belongs on the stack or in a root; in an object, it goes in a
+   slot. Equal values compare equal with `==`. */
 typedef uintptr_t tenure_value;
 
 /** A member of a heap object that holds a value. Use it only through the functions below. */
@@ -58,10 +59,11 @@ typedef struct tenure_type_spec {
   size_t size;                /**< Bytes, not counting a trailing array. */
   const size_t* slot_offsets; /**< The offsetof() of each slot in those bytes. */
   size_t slot_count;
-  /** Bytes per element of a trailing array that starts at `size`. Such an object must begin with a
-      size_t, which the library sets to the array's length and the program never changes. */
+  /** Bytes per element of a trailing array that starts at `size`. Such an object must have a
+      size_t at `length_offset`, which the library sets to the array's length and the program never
+     changes. */
   size_t element_size;
-  bool elements_are_slots; /**< Each element is a tenure_slot. Otherwise they hold no reference. */
+  bool elements_are_slots; /**< Each element is a tenure_slot. */
   bool immovable;          /**< Its objects keep their addresses. */
   uintptr_t tag;           /**< The program's own; tenure_tag_of() gives it back. */
   bool uncopyable;         /**< tenure_clone() refuses its objects, as they own something. */
@@ -70,6 +72,11 @@ typedef struct tenure_type_spec {
       before the first such place is a copy of a header. This rules out even that. */
   bool inner_pointers;
   tenure_data data;
+  size_t
+      length_offset; /**< The offsetof() of the array's length, so that a header can come first. */
+  const size_t*
+      element_slot_offsets; /**< For elements that are structs: that of each slot in one. */
+  size_t element_slot_count;
 } tenure_type_spec;
 
 /** A defined type. It serves every heap, and lasts as long as the process. */
@@ -93,6 +100,17 @@ TENURE_INLINE bool tenure_has_type(const void* object, const tenure_type* type) 
 /** The tag that an object's type was defined with. */
 TENURE_API uintptr_t tenure_tag_of(const void* object);
 
+/** As tenure_type_of(), with no call, for a pointer to an object's start. */
+TENURE_INLINE const tenure_type* tenure_type_at(const void* start) {
+  const uint32_t index =
+      (uint32_t)__atomic_load_n((const uint64_t*)start - 1, __ATOMIC_RELAXED) >> 16;
+  return (const tenure_type*)((uintptr_t)tenure_detail_types +
+                              (uintptr_t)index * TENURE_DETAIL_TYPE_BYTES);
+}
+
+/** The same for tenure_tag_of(). */
+TENURE_INLINE uintptr_t tenure_tag_at(const void* start) { return tenure_type_at(start)->tag; }
+
 /** A zeroed object, aligned as its type asks, or null. A safepoint. */
 TENURE_INLINE void* tenure_make(const tenure_type* type) {
   return tenure_detail_allocate(type, tenure_detail_object_bytes(type->inline_bytes));
@@ -100,13 +118,18 @@ TENURE_INLINE void* tenure_make(const tenure_type* type) {
 
 /** As tenure_make(), for a type with a trailing array. */
 TENURE_INLINE void* tenure_make_array(const tenure_type* type, size_t length) {
-  return tenure_detail_allocate_array(type, type->inline_bytes, type->element_bytes, length);
+  return tenure_detail_allocate_array(type, type->inline_bytes, type->element_bytes,
+                                      type->length_offset, length);
 }
 
 /** A new object with the type, bytes and slots of `object`, or null. It has an identity hash of its
     own, and no finalizer. The result points as far into it as `object` does. Refuses containers,
     weak references, and types that are immovable or uncopyable. A safepoint. */
 TENURE_API void* tenure_clone(const void* object);
+
+/** The same, but with a trailing array of `length` elements. Those past the old ones are zero. This
+    is how an array of structs grows. */
+TENURE_API void* tenure_clone_resized(const void* object, size_t length);
 
 /** Reads a slot that holds no immediate. May stop at a safepoint. */
 TENURE_INLINE void* tenure_load(const tenure_slot* slot) {
@@ -124,7 +147,8 @@ TENURE_INLINE void tenure_store(tenure_slot* slot, const void* object) {
   tenure_detail_store(&slot->word, (uintptr_t)object);
 }
 
-/** Writes any value. */
+/** Writes any value. Bits that are none, such as a plain double's, end the process with a message.
+ */
 TENURE_INLINE void tenure_store_value(tenure_slot* slot, tenure_value value) {
   tenure_detail_store_value(&slot->word, value);
 }

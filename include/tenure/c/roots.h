@@ -63,6 +63,30 @@ TENURE_API void tenure_visit_roots(tenure_root_visitor* visitor, tenure_value* v
 TENURE_API void tenure_visit_root_pointers(tenure_root_visitor* visitor, void** pointers,
                                            size_t count);
 
+/** The same for one pointer of any type, such as `&frame->next_instruction`. */
+#define TENURE_VISIT_ROOT(visitor, place) \
+  tenure_detail_visit_root(visitor, place, true ? NULL : *(place))
+
+/* Not for direct use. The last argument has the compiler check that the place holds a pointer. */
+TENURE_INLINE void tenure_detail_visit_root(tenure_root_visitor* visitor, void* place,
+                                            const void* unread) {
+  (void)unread;
+  tenure_visit_root_pointers(visitor, (void**)place, 1);
+}
+
+/** How a runtime's own words hold pointers. NaN-boxing may have `{.tag_mask = 0xffff000000000000,
+    .tag = 0xfffc000000000000, .address_mask = 0x0000ffffffffffff}`. */
+typedef struct tenure_tagging {
+  uint64_t tag_mask;     /**< A word holds a pointer if these of its bits */
+  uint64_t tag;          /**< are these. */
+  uint64_t address_mask; /**< The bits of the address. Its other bits are zero. */
+} tenure_tagging;
+
+/** Reports `count` such words. The collector rewrites only the address in each. One that leads
+   outside the heap is left alone. A run may be reported once for each of several tags. */
+TENURE_API void tenure_visit_tagged_roots(tenure_root_visitor* visitor, uint64_t* words,
+                                          size_t count, tenure_tagging tagging);
+
 /** Has every collection ask `callback` for precise roots, such as a VM's own stack. */
 TENURE_API tenure_status tenure_add_root_callback(tenure_heap* heap, tenure_root_callback callback,
                                                   void* context);

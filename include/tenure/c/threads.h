@@ -42,7 +42,8 @@ TENURE_API bool tenure_mutex_try_lock(tenure_mutex* mutex);
 /** Releases the mutex. */
 TENURE_API void tenure_mutex_unlock(tenure_mutex* mutex);
 
-/** A stack other than a thread's own. A fiber must stay on one thread. */
+/** A stack other than a thread's own. Any thread in the heap may switch to it, while no other
+    runs it. */
 typedef struct tenure_fiber tenure_fiber;
 
 /** Registers `bytes` of memory at `lowest` as a stack. Only the part in use is ever read. */

@@ -9,7 +9,7 @@
 
 namespace tenure {
 
-/// A heap array of slots or of plain data, made by `make_array()`.
+/// A heap array of slots, of plain data or of structs that mix them, made by `make_array()`.
 template <class T>
 class Array {
  public:
@@ -50,18 +50,23 @@ class Array {
   std::size_t size_;
 };
 
+namespace detail {
+template <class T>
+struct ElementOf<Array<T>> {
+  using type = T;
+};
+}  // namespace detail
+
 /// A new array of `length` zeroed elements. A safepoint. Throws as `make()` does.
 template <class T>
 [[gnu::always_inline]] inline Array<T>* make_array(std::size_t length) {
-  static_assert(AnySlot<T> || (std::is_trivially_copyable_v<T> && !detail::HasReferences<T>),
-                "an array holds Ref, Slot or plain data");
   const tenure_type* const type = detail::type_of<Array<T>, T>();
   if constexpr (alignof(T) > alignof(Array<T>)) {
     return static_cast<Array<T>*>(detail::check(tenure_detail_allocate_slow(type, length)));
   }
   constexpr std::size_t fixed_bytes = TENURE_DETAIL_HEADER_BYTES + sizeof(Array<T>);
   return static_cast<Array<T>*>(
-      detail::check(tenure_detail_allocate_array(type, fixed_bytes, sizeof(T), length)));
+      detail::check(tenure_detail_allocate_array(type, fixed_bytes, sizeof(T), 0, length)));
 }
 
 }  // namespace tenure

@@ -1,6 +1,7 @@
 // How the hash tables hash and compare their keys, unless they are told otherwise.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <functional>
 #include <string_view>
@@ -18,12 +19,20 @@ struct KeyHash : std::hash<Key> {};
 template <class Key>
 struct KeyEqual : std::equal_to<Loaded<Key>> {};
 
-/// Hashes an immediate by its value and an object by its identity, which survives moves.
+/// Hashes a number or an immediate by its value, and an object by its identity, which survives
+/// moves.
 template <>
 struct KeyHash<Slot> {
   std::size_t operator()(Value key) const noexcept {
-    return key.is_object() ? identity_hash(key.as<void>()) : key.bits();
+    if (!key.is_object()) return key.bits();
+    return key.is_real() ? std::bit_cast<std::size_t>(key.as_real())
+                         : identity_hash(key.as<void>());
   }
+};
+
+template <>
+struct KeyEqual<Slot> {
+  bool operator()(Value held, Value key) const noexcept { return held.is_same(key); }
 };
 
 /// Hashes an object by its identity.

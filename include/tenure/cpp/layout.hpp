@@ -110,18 +110,61 @@ std::string name_of() {
   return std::string{signature.substr(begin, end - begin)};
 }
 
+template <class T>
+concept HasTail = requires {
+  typename T::TailElement;
+};
+
+template <class T>
+struct ElementOf {
+  using type = void;
+};
+template <HasTail T>
+struct ElementOf<T> {
+  using type = typename T::TailElement;
+};
+
+// The tail's length comes first. It is no member, so no constructor can change it.
+template <class T>
+inline constexpr std::size_t tail_offset = (sizeof(T) + 7) / 8 * 8;
+
+// Elements start as zeros, and are never destroyed. All their slots must be known.
+template <class T>
+concept CanBeElement = AnySlot<T> ||
+                       (!Immovable<T> && (HasReferences<T> ||
+                                          count_known_members<T>(std::index_sequence<>{}) != 0)) ||
+                       std::is_trivially_copyable_v<T>;
+
+// Adds its slots, and says what else it holds.
+template <class T>
+tenure_data survey(std::vector<std::size_t>& offsets) {
+  if constexpr (HasReferences<T> || AnySlot<T>) add_slots<T>(offsets, 0);
+  return survey_members<T>(offsets);
+}
+
+constexpr tenure_data together(tenure_data one, tenure_data other) {
+  if (one == TENURE_DATA_PLAIN || other == TENURE_DATA_PLAIN)
+    return one == TENURE_DATA_PLAIN ? other : one;
+  return one == TENURE_DATA_UNKNOWN || other == TENURE_DATA_UNKNOWN ? TENURE_DATA_UNKNOWN
+                                                                    : std::max(one, other);
+}
+
 // `Element` is void for a type with no trailing array.
 template <class T, class Element>
 [[gnu::cold, gnu::noinline]] const tenure_type* define_type() {
+  constexpr bool is_array = !std::is_void_v<Element> && !HasTail<T>;
   constexpr std::size_t alignment =
       std::max(alignof(T), alignof(std::conditional_t<std::is_void_v<Element>, T, Element>));
   static_assert(alignment <= TENURE_MAX_ALIGNMENT, "heap objects are aligned to at most 64 bytes");
-  std::vector<std::size_t> offsets;
-  if constexpr (HasReferences<T> || AnySlot<T>) add_slots<T>(offsets, 0);
+  static_assert(!HasTail<T> || !std::is_void_v<Element>,
+                "a type with a TailElement comes from make_with_tail()");
   const std::string name = name_of<T>();
   if constexpr (std::is_class_v<T>) static_cast<void>(&announcement_of_heap_type<T>);
+  std::vector<std::size_t> offsets;
+  std::vector<std::size_t> element_offsets;
   tenure_type_spec spec{};
-  if constexpr (std::is_void_v<Element>) spec.data = survey_members<T>(offsets);
+  spec.data = TENURE_DATA_PLAIN;
+  if constexpr (!is_array) spec.data = survey<T>(offsets);
   spec.name = name.c_str();
   spec.size = std::max(sizeof(T), alignment);  // Where any elements begin.
   spec.alignment = alignment;
@@ -129,11 +172,23 @@ template <class T, class Element>
   spec.slot_offsets = offsets.data();
   spec.slot_count = offsets.size();
   spec.immovable = Immovable<T>;
-  spec.uncopyable = std::is_void_v<Element> && !std::is_copy_constructible_v<T>;
+  spec.uncopyable = !is_array && !std::is_copy_constructible_v<T>;
+  if constexpr (requires { static_cast<std::uintptr_t>(*&T::type_tag); }) {
+    spec.tag = static_cast<std::uintptr_t>(T::type_tag);
+  }
+  if constexpr (HasTail<T>) {
+    spec.length_offset = tail_offset<T>;
+    spec.size = tail_offset<T> + sizeof(std::size_t);
+  }
   if constexpr (!std::is_void_v<Element>) {
-    spec.data = survey_elements<Element>();
+    static_assert(CanBeElement<Element>,
+                  "an array holds Ref, Slot, plain data, or structs of those that have "
+                  "`references` and no destructor");
+    spec.data = together(spec.data, survey<Element>(element_offsets));
     spec.element_size = sizeof(Element);
-    spec.elements_are_slots = AnySlot<Element>;
+    spec.element_slot_offsets = element_offsets.data();
+    spec.element_slot_count = element_offsets.size();
+    spec.uncopyable = spec.uncopyable || !std::is_copy_constructible_v<Element>;
   }
   return check(tenure_define_type(&spec));
 }
@@ -146,4 +201,18 @@ template <class T, class Element = void>
 }
 
 }  // namespace detail
+
+/// Whether an object was made as exactly a `T`. It needs a pointer to the object's start.
+template <class T>
+[[nodiscard, gnu::always_inline]] inline bool has_type(const void* start) {
+  return tenure_has_type(start, detail::type_of<T, typename detail::ElementOf<T>::type>());
+}
+
+/// The `static constexpr` `type_tag` of the type that an object was made as, or else 0. It needs a
+/// pointer to the object's start.
+template <class Tag = std::uintptr_t>
+[[nodiscard, gnu::always_inline]] inline Tag tag_at(const void* start) noexcept {
+  return static_cast<Tag>(tenure_tag_at(start));
+}
+
 }  // namespace tenure

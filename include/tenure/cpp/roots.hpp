@@ -107,6 +107,8 @@ class RootRange {
   const void* start_;
 };
 
+using Tagging = tenure_tagging;
+
 /// What a `RootCallback` reports to. The collector rewrites the values whose objects move.
 class RootVisitor {
  public:
@@ -118,6 +120,16 @@ class RootVisitor {
   template <class T>
   void visit(T*& object) const {
     tenure_visit_root_pointers(visitor_, static_cast<void**>(static_cast<void*>(&object)), 1);
+  }
+  template <class T>
+  void visit(std::span<T*> objects) const {
+    tenure_visit_root_pointers(visitor_, static_cast<void**>(static_cast<void*>(objects.data())),
+                               objects.size());
+  }
+  void visit(Value& value) const { visit({&value, 1}); }
+  /// For a runtime's own words, as in NaN-boxing. Only the address in each is rewritten.
+  void visit(std::span<std::uint64_t> words, Tagging tagging) const {
+    tenure_visit_tagged_roots(visitor_, words.data(), words.size(), tagging);
   }
 
  private:

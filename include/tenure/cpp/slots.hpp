@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <tenure/c/numbers.h>
 #include <tenure/c/objects.h>
+#include <tenure/cpp/errors.hpp>
 
 namespace tenure {
 
@@ -74,8 +76,9 @@ class Ref {
   tenure_slot slot_;
 };
 
-/// Null, a pointer to an object, or a 63-bit immediate: a dynamic language's value. Like a pointer,
-/// it belongs on the stack; in an object, it goes in a `Slot`.
+/// A dynamic language's value: null, a pointer to an object, an integer or a double. In place of
+/// the last two it may be a 63-bit immediate of the program's own. Like a pointer, it belongs on
+/// the stack; in an object, it goes in a `Slot`.
 class Value {
  public:
   Value() = default;
@@ -93,6 +96,17 @@ class Value {
   [[nodiscard]] static Value immediate(std::int64_t number) noexcept {
     return from_bits(tenure_from_immediate(number));
   }
+  /// Wraps the low 62 bits of an integer.
+  [[nodiscard]] static Value integer(std::int64_t number) noexcept {
+    return from_bits(tenure_from_integer(number));
+  }
+  /// Wraps any double, bit for bit. One that is under 1e-38 or over 1e38 in size may need a box in
+  /// the heap. That is a safepoint, and throws as `make()` does.
+  [[nodiscard, gnu::always_inline]] static Value real(double number) {
+    const tenure_value bits = tenure_from_double(number);
+    if (TENURE_UNLIKELY(bits == 0)) detail::throw_last_error();
+    return from_bits(bits);
+  }
   /// Wraps a value of the C API.
   [[nodiscard]] static Value from_bits(tenure_value bits) noexcept {
     Value value;
@@ -102,7 +116,18 @@ class Value {
 
   [[nodiscard]] bool is_null() const noexcept { return bits_ == 0; }
   [[nodiscard]] bool is_immediate() const noexcept { return tenure_is_immediate(bits_); }
+  /// A double's box counts. `kind()` tells that apart.
   [[nodiscard]] bool is_object() const noexcept { return !is_null() && !is_immediate(); }
+  [[nodiscard]] bool is_integer() const noexcept { return tenure_is_integer(bits_); }
+  [[nodiscard]] bool is_real() const noexcept { return tenure_is_double(bits_); }
+  [[nodiscard]] tenure_kind kind() const noexcept { return tenure_kind_of(bits_); }
+  /// As `==`, but two boxes are the same if their doubles are.
+  [[nodiscard]] bool is_same(Value other) const noexcept {
+    return tenure_is_same(bits_, other.bits_);
+  }
+
+  [[nodiscard]] std::int64_t as_integer() const noexcept { return tenure_to_integer(bits_); }
+  [[nodiscard]] double as_real() const noexcept { return tenure_to_double(bits_); }
 
   /// Unwraps an immediate, extending its sign.
   [[nodiscard]] std::int64_t as_immediate() const noexcept { return tenure_to_immediate(bits_); }

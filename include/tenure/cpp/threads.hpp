@@ -73,8 +73,8 @@ class Mutex {
   tenure_mutex mutex_{};
 };
 
-/// Registers memory as a stack while it lives. Only the part in use is ever read. A fiber must stay
-/// on one thread.
+/// Registers memory as a stack while it lives. Only the part in use is ever read. Any thread in the
+/// heap may switch to it, while no other runs it.
 class Fiber {
  public:
   Fiber(void* lowest, std::size_t bytes)

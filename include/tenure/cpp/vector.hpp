@@ -6,6 +6,7 @@
 #include <functional>
 #include <initializer_list>
 #include <iterator>
+#include <new>
 #include <span>
 #include <stdexcept>
 #include <type_traits>
@@ -43,7 +44,7 @@ void in_parts(std::size_t count, bool runs_backwards, Work work) noexcept {
 template <class T>
 using Loaded = typename detail::Loading<T>::type;
 
-/// A growable array of slots or of plain data, with the operations of `std::vector`.
+/// A growable array of whatever an `Array` holds, with the operations of `std::vector`.
 ///
 /// Like every container here, it comes from `make()`, or is a local variable, or is a member that
 /// a heap object lists in its `references`. Any call is a safepoint. One that finds no room throws
@@ -174,6 +175,13 @@ class Vector {
     if (count == 0) return;
     if constexpr (AnySlot<T>) {
       copy_slots(to, from, count);
+    } else if constexpr (!std::is_trivially_copyable_v<T>) {
+      const bool runs_backwards = std::less<const T*>{}(from, to);
+      detail::in_parts<T>(count, runs_backwards, [&](std::size_t first, std::size_t part) {
+        const T* const end = from + first + part;
+        runs_backwards ? std::copy_backward(from + first, end, to + first + part)
+                       : std::copy(from + first, end, to + first);
+      });
     } else {
       detail::in_parts<T>(count, std::less<const T*>{}(from, to),
                           [&](std::size_t first, std::size_t part) {
@@ -210,6 +218,9 @@ class Vector {
     if (count == size_) return;
     if constexpr (AnySlot<T>) {
       fill(begin() + count, size_ - count, {});
+    } else if constexpr (!std::is_trivially_copyable_v<T>) {
+      alignas(T) static constexpr std::byte zeros[sizeof(T)]{};  // A new `T` might not be all null.
+      fill(begin() + count, size_ - count, *std::launder(reinterpret_cast<const T*>(zeros)));
     } else {
       T* const rest = begin() + count;
       detail::in_parts<T>(size_ - count, false, [&](std::size_t first, std::size_t part) {

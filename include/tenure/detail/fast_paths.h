@@ -9,14 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <tenure/detail/export.h>
+#include <tenure/detail/thread.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-#define TENURE_INLINE static inline __attribute__((always_inline, unused))
-#define TENURE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum {
   TENURE_DETAIL_IMMEDIATE_BIT = 1,
@@ -25,68 +22,30 @@ enum {
   TENURE_DETAIL_HEADER_BYTES = 8,
   TENURE_DETAIL_MIN_OBJECT_BYTES = 16,
   TENURE_DETAIL_MAX_SMALL_BYTES = 32 * 1024,
-  TENURE_DETAIL_ZEROING_BYTES = 8 * 1024
+  TENURE_DETAIL_ZEROING_BYTES = 8 * 1024,
+  TENURE_DETAIL_TYPE_BYTES = 64
 };
 
 /* What the fast paths need to know of a type. */
 struct tenure_type {
-  uint64_t header;      /* Of a new object, less its size. */
-  size_t inline_bytes;  /* Header and fixed part, or too many if it never goes in an area. */
-  size_t element_bytes; /* 0 without a trailing array. */
+  uint64_t header;     /* Of a new object, less its size. */
+  size_t inline_bytes; /* Header and fixed part, or too many if it never goes in an area. */
+  uintptr_t tag;
+  uint32_t element_bytes; /* 0 without a trailing array. */
+  uint32_t length_offset;
 };
 
-/* A store over an armed slot: the slot for the remembered set, and its word for the marker. */
-struct tenure_detail_overwrite {
-  uintptr_t slot;
-  uintptr_t old;
-};
-
-/* To stop a thread, another poisons its `limit` and `load_bad`, so those are read atomically. The
-   other masks are too, which keeps the compiler from carrying them across a safepoint. */
-struct tenure_detail_thread {
-  uintptr_t top;
-  uintptr_t limit;
-  uintptr_t load_bad;
-  uintptr_t store_bad;
-  uintptr_t store_good;
-  struct tenure_detail_overwrite* log_top;
-  struct tenure_detail_overwrite* log_end;
-  uintptr_t* storing; /* The slot of the latest store, which may not have landed. */
-};
-
-/* A program reaches its thread-local variables directly, and a shared object through a call. The
-   initial-exec model saves that call, but all such variables of the object that defines ours must
-   then fit in the little space that dlopen() has for them. Those of a shared libtenure do. */
-#ifdef TENURE_INITIAL_EXEC_TLS
-#define TENURE_DETAIL_TLS_MODEL __attribute__((tls_model("initial-exec")))
-#else
-#define TENURE_DETAIL_TLS_MODEL
-#endif
-
-TENURE_API TENURE_DETAIL_TLS_MODEL extern __thread struct tenure_detail_thread tenure_detail_self;
+/* The table of all types, by the index in a header. */
+TENURE_API extern const void* const tenure_detail_types;
 
 TENURE_API void* tenure_detail_allocate_slow(const struct tenure_type* type, size_t length);
 TENURE_API __attribute__((cold)) uintptr_t tenure_detail_load_slow(const uintptr_t* slot);
 TENURE_API __attribute__((cold)) void tenure_detail_store_slow(uintptr_t* slot);
+TENURE_API __attribute__((cold)) void tenure_detail_store_whole(uintptr_t* slot, uintptr_t address);
+TENURE_API __attribute__((cold)) void tenure_detail_store_value_whole(uintptr_t* slot,
+                                                                      uintptr_t value);
 TENURE_API __attribute__((cold)) void tenure_detail_poll_slow(void);
-
-#define TENURE_DETAIL_IN_ORDER(place) (*(volatile __typeof__(place)*)&(place))
-#define TENURE_DETAIL_SELF(field) \
-  __atomic_load_n(&TENURE_DETAIL_IN_ORDER(tenure_detail_self.field), __ATOMIC_RELAXED)
-#define TENURE_DETAIL_SET(field, value) \
-  __atomic_store_n(&TENURE_DETAIL_IN_ORDER(tenure_detail_self.field), value, __ATOMIC_RELAXED)
-
-/* Whether a word has any bit of one of the thread's masks. GCC would not fold an atomic load into
-   the test, which costs every barrier an instruction. */
-TENURE_INLINE bool tenure_detail_has_any(uintptr_t word, const uintptr_t* mask) {
-#if defined(__x86_64__) && !defined(__clang__)
-  bool has_any;
-  __asm__ volatile("test {%2, %1|%1, %2}" : "=@ccnz"(has_any) : "r"(word), "m"(*mask));
-  return has_any;
-#else
-  return (word & __atomic_load_n(&TENURE_DETAIL_IN_ORDER(*mask), __ATOMIC_RELAXED)) != 0;
-#endif
-}
+TENURE_API __attribute__((cold, noreturn)) void tenure_detail_refuse_bits(uintptr_t bits);
 
 /* The size of an object whose header and payload take `bytes`. */
 TENURE_INLINE size_t tenure_detail_object_bytes(size_t bytes) {
@@ -127,7 +86,8 @@ TENURE_INLINE void* tenure_detail_allocate(const struct tenure_type* type, size_
 }
 
 TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type, size_t fixed_bytes,
-                                                 size_t element_bytes, size_t length) {
+                                                 size_t element_bytes, size_t length_offset,
+                                                 size_t length) {
   const size_t bytes = tenure_detail_object_bytes(fixed_bytes + length * element_bytes);
   uintptr_t start = 0;
   /* The bound on the length shows that the product did not overflow. */
@@ -135,15 +95,14 @@ TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type,
       !tenure_detail_claim(bytes, &start)) {
     return tenure_detail_allocate_slow(type, length);
   }
-  *(volatile size_t*)(start + TENURE_DETAIL_HEADER_BYTES) = length;
+  *(volatile size_t*)(start + TENURE_DETAIL_HEADER_BYTES + length_offset) = length;
   return tenure_detail_complete(start, type->header | bytes);
 }
 
 /* Invariant publication: loads acquire and stores release, so a reader sees a fully built object.
  */
 TENURE_INLINE uintptr_t tenure_detail_decode(const uintptr_t* slot, uintptr_t word) {
-  if (TENURE_UNLIKELY(tenure_detail_has_any(word, &tenure_detail_self.load_bad)))
-    return tenure_detail_load_slow(slot);
+  if (TENURE_UNLIKELY(TENURE_DETAIL_HAS_ANY(word, load_bad))) return tenure_detail_load_slow(slot);
   return word >> TENURE_DETAIL_COLOUR_BITS;
 }
 
@@ -158,11 +117,20 @@ TENURE_INLINE uintptr_t tenure_detail_load_value(const uintptr_t* slot) {
 }
 
 TENURE_INLINE uintptr_t tenure_detail_encode(uintptr_t address) {
-  return address << TENURE_DETAIL_COLOUR_BITS | TENURE_DETAIL_SELF(store_good);
+  uintptr_t word = address << TENURE_DETAIL_COLOUR_BITS;
+  TENURE_DETAIL_ADD_BITS(word, store_good);
+  return word;
+}
+
+/* No address has the bits that a slot has no room for. Those of a plain double do. */
+TENURE_INLINE bool tenure_detail_is_value(uintptr_t bits) {
+  return (bits & TENURE_DETAIL_IMMEDIATE_BIT) != 0 || bits >> (64 - TENURE_DETAIL_COLOUR_BITS) == 0;
 }
 
 TENURE_INLINE uintptr_t tenure_detail_encode_value(uintptr_t value) {
-  return value & TENURE_DETAIL_IMMEDIATE_BIT ? value : tenure_detail_encode(value);
+  if (value & TENURE_DETAIL_IMMEDIATE_BIT) return value;
+  if (TENURE_UNLIKELY(!tenure_detail_is_value(value))) tenure_detail_refuse_bits(value);
+  return tenure_detail_encode(value);
 }
 
 /* Inline, and with nothing sorted out yet: where most stores meet an armed slot, a call would halve
@@ -189,11 +157,21 @@ TENURE_INLINE uintptr_t tenure_detail_announce(uintptr_t* slot) {
 
 /* With the added bit, even a slot that is zero fails the test of a thread that is not attached. */
 TENURE_INLINE void tenure_detail_before_store(uintptr_t* slot, uintptr_t old) {
-  if (TENURE_UNLIKELY(tenure_detail_has_any(old | TENURE_DETAIL_SIGNATURE_BIT,
-                                            &tenure_detail_self.store_bad))) {
+  if (TENURE_UNLIKELY(TENURE_DETAIL_HAS_ANY(old | TENURE_DETAIL_SIGNATURE_BIT, store_bad))) {
     tenure_detail_log(slot, old);
   }
 }
+
+/* A sanitizer must see the store, and what it publishes. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define TENURE_DETAIL_SANITIZED
+#endif
+#endif
+#if defined(TENURE_DETAIL_BY_SEGMENT) && !defined(TENURE_DETAIL_SANITIZED) && \
+    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#include <tenure/detail/stores_x86_64.h>
+#else
 
 TENURE_INLINE void tenure_detail_store(uintptr_t* slot, uintptr_t address) {
   tenure_detail_before_store(slot, tenure_detail_announce(slot));
@@ -205,6 +183,8 @@ TENURE_INLINE void tenure_detail_store_value(uintptr_t* slot, uintptr_t value) {
   if (!(old & value & TENURE_DETAIL_IMMEDIATE_BIT)) tenure_detail_before_store(slot, old);
   __atomic_store_n(slot, tenure_detail_encode_value(value), __ATOMIC_RELEASE);
 }
+
+#endif
 
 /* A constructor's store, with no barrier. Sound by invariant held-is-remembered. */
 TENURE_INLINE void tenure_detail_initialize(uintptr_t* slot, uintptr_t word) {

@@ -189,12 +189,5 @@ tenure_data survey_members(std::vector<std::size_t>& offsets) {
   return is_declared_plain ? TENURE_DATA_PLAIN : data;
 }
 
-// The same for an array's elements, which are slots or have none.
-template <class Element>
-tenure_data survey_elements() {
-  std::vector<std::size_t> offsets;
-  return survey_members<Element>(offsets);
-}
-
 }  // namespace detail
 }  // namespace tenure

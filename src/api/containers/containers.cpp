@@ -1,4 +1,8 @@
 // The C API's containers are the C++ API's templates, given C names.
+
+// They are compiled as a program would, since its hash function, say, may switch fibers.
+#undef TENURE_DETAIL_IN_LIBRARY
+
 #include <tenure/c/containers.h>
 #include <tenure/c/weak_tables.h>
 
@@ -28,7 +32,7 @@ struct CallHash {
 struct CallEqual {
   tenure_equal_function equal;
   bool operator()(Value held, Value key) const {
-    return equal != nullptr ? equal(held.bits(), key.bits()) : held == key;
+    return equal != nullptr ? equal(held.bits(), key.bits()) : held.is_same(key);
   }
 };
 

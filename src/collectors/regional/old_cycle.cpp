@@ -145,11 +145,14 @@ void OldCycle::list_parts() {
   List<Page*> pages = heap_.pages(Generation::old);
   std::ranges::sort(pages, {}, [](const Page* page) { return page->range.begin; });
   for (const Page* page : pages) {
-    to_scan_.push_back({page->start_range(), false});
+    to_scan_.push_back({page->start_range()});
     if (page->space != Space::large) continue;
     const Object object = Object::starting_at(page->large_object_start());
-    for (Range slots = object.element_slots(object.type()); !slots.empty();) {
-      to_scan_.push_back({slots.take_front(small_page_bytes), true});
+    const Type& type = object.type();
+    if (!type.elements_are_slots && !type.has_mixed_elements()) continue;
+    for (Range elements = object.elements(type); !elements.empty();) {
+      to_scan_.push_back(
+          {elements.take_front(round_up(small_page_bytes, type.element_bytes)), object});
     }
   }
 }
@@ -158,7 +161,11 @@ void OldCycle::scan(StopRequest should_stop) {
   const std::span<const Part> rest = std::span{to_scan_}.subspan(scanned_);
   const auto record = [&](Slot slot) { candidates_->record_if_needed(slot); };
   const auto scan_part = [&](std::size_t index) {
-    if (rest[index].is_slots) return heap_.for_each_written_slot(rest[index].range, record);
+    if (const Object array = rest[index].array) {
+      if (array.type().elements_are_slots)
+        return heap_.for_each_written_slot(rest[index].range, record);
+      return for_each_slot_among(rest[index].range, array.type(), record);
+    }
     const bool is_large = heap_.page_at(rest[index].range.begin)->space == Space::large;
     heap_.for_each_object(rest[index].range, [&](Object object) {
       if (is_large) return for_each_fixed_slot(object, object.type(), record);

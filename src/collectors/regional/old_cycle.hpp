@@ -35,7 +35,7 @@ class OldCycle {
   /// Some objects of a page, or some slots of a large one.
   struct Part {
     Range range;
-    bool is_slots;
+    Object array{};  // If the range is some of its elements, and no part of a page.
   };
 
   void remark(const WorldStopped& stopped);

@@ -28,7 +28,7 @@ void misuse() {
   tenure::make<PlainPointer>();
 #elif defined(AnotherTypesMemberInReferences)
   tenure::make<Stranger>();
-#elif defined(AnArrayOfStructsWithSlots)
-  tenure::make_array<Node>(1);
+#elif defined(AnArrayOfStructsWithDestructors)
+  tenure::make_array<std::string>(1);
 #endif
 }

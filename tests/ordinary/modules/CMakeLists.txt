@@ -1,4 +1,4 @@
-# Libraries and programs whose variables are roots.
+# Libraries and programs that must be compiled or linked in a certain way.
 
 # For dlopen(), each linked or compiled in another way.
 foreach(kind plain initial_exec fixed_address large)
@@ -34,3 +34,13 @@ foreach(linkage IN LISTS linkages)
     set_tests_properties(GlobalsInC.${linkage}/${collector} PROPERTIES TIMEOUT 300)
   endforeach()
 endforeach()
+
+# As a program is compiled, and as a shared object is. A sanitizer would have to be told of each switch.
+if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  foreach(model PIE PIC)
+    add_executable(ordinary-moved-fiber-${model} moved_fiber.c)
+    target_compile_options(ordinary-moved-fiber-${model} PRIVATE -f${model})
+    target_link_libraries(ordinary-moved-fiber-${model} PRIVATE tenure)
+    add_test(NAME MovedFiber.${model} COMMAND ordinary-moved-fiber-${model})
+  endforeach()
+endif()
