@@ -33,3 +33,10 @@ struct tenure_heap : tenure::gc::Runtime {
   std::optional<tenure::LogSink> log;
   tenure::FlightRecorder recorder;
 };
+
+namespace tenure::gc {
+
+/// Counts the reachable objects in a pause, if a recording is there to take the result.
+void record_census(tenure_heap& heap);
+
+}  // namespace tenure::gc

@@ -20,6 +20,14 @@ std::vector<CensusRow> detail::census(tenure_heap* heap) {
   return {rows.begin(), rows.end()};
 }
 
+void gc::record_census(tenure_heap& heap) {
+  if (!heap.events().is_recording()) return;
+  const std::vector<CensusRow> rows = detail::census(&heap);
+  const std::uint64_t latest_collection =
+      std::max<std::uint64_t>(heap.statistics().collections, 1) - 1;
+  blocking([&] { heap.events().on_census({latest_collection, rows}); });
+}
+
 std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {
   List<PathStep> path;
   heap->inspect([&](const WorldStopped& stopped) {

@@ -71,8 +71,11 @@ std::size_t CellAllocator::take_new_page(CellArea& area, KindId kind, Node node)
 }
 
 void* CellAllocator::allocate_large(Mutator& mutator, KindId kind, std::size_t bytes) {
-  if (bytes > runtime_.largest_heap_bytes()) return nullptr;
   Allocator& allocator = runtime_.allocator();
+  if (bytes > runtime_.largest_heap_bytes()) {
+    allocator.announce_failure(bytes);
+    return nullptr;
+  }
   std::optional<Allocator::LargeMemory> memory;
   const auto take = [&](Request& request) {
     memory = allocator.take_large(mutator, request, layouts_.kind(kind).is_zeroed);

@@ -21,7 +21,7 @@ bool Area::catch_up(Address claimed) {
 }
 
 void Area::start(const Chunk& chunk) {
-  top_ = zeroed_end_ = chunk.range.begin;
+  begin_ = top_ = zeroed_end_ = chunk.range.begin;
   end_ = chunk.range.end;
   is_zeroed_ = chunk.is_zeroed;
 }
@@ -40,6 +40,12 @@ Address Area::allocate(std::size_t bytes, std::size_t alignment, PageHeap& heap)
   }
   write_filler(padding);
   return start;
+}
+
+std::size_t Area::take_sample_weight() {
+  if (top_ <= sampled_byte_) return 0;
+  sampled_byte_ = no_sample;
+  return end_ - begin_;
 }
 
 std::size_t Area::retire() {

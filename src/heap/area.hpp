@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #include "config/plan.hpp"
 #include "heap/spaces.hpp"
@@ -33,7 +34,7 @@ class Area {
   [[nodiscard]] std::size_t remaining() const { return end_ - top_; }
   [[nodiscard]] Address top() const { return top_; }
   /// How far the inline fast path may allocate.
-  [[nodiscard]] Address limit() const { return zeroed_end_; }
+  [[nodiscard]] Address limit() const { return std::min(zeroed_end_, sampled_byte_); }
   /// Catches up with the inline fast path.
   void set_top(Address top) { top_ = top; }
 
@@ -44,13 +45,24 @@ class Area {
   void start(const Chunk& chunk);
   /// `bytes` must fit, after any padding.
   [[nodiscard]] Address allocate(std::size_t bytes, std::size_t alignment, PageHeap& heap);
+
+  /// Has the object that gets one byte of a new area, chosen by `random`, stand for all of it. An
+  /// object's chance is then proportional to its size, whatever pattern the program repeats.
+  void draw_sample(std::size_t random) { sampled_byte_ = top_ + random % remaining(); }
+  /// The area's size if the object that was just allocated is that one, or else 0.
+  [[nodiscard]] std::size_t take_sample_weight();
+
   /// Leaves its page walkable, and returns the bytes that go unused.
   std::size_t retire();
 
  private:
+  static constexpr Address no_sample = UINTPTR_MAX;
+
+  Address begin_ = 0;
   Address top_ = 0;
   Address zeroed_end_ = 0;
   Address end_ = 0;
+  Address sampled_byte_ = no_sample;
   bool is_zeroed_ = false;
 };
 

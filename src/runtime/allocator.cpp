@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <utility>
 
 #include "base/failure.hpp"
+#include "base/mix.hpp"
 #include "runtime/runtime.hpp"
 
 namespace tenure::gc {
@@ -57,6 +59,7 @@ std::optional<Chunk> Allocator::take_timed(FunctionRef<std::optional<Chunk>()> t
 Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t length) {
   const std::optional<std::size_t> bytes = type.object_bytes(length);
   if (!bytes || *bytes > runtime_.largest_heap_bytes()) {
+    announce_failure(bytes.value_or(INT64_MAX));
     throw Failure{
         TENURE_OUT_OF_MEMORY,
         fmt::format("cannot allocate {} with {} elements: it would never fit in a heap of "
@@ -92,7 +95,13 @@ bool Allocator::persist(Mutator& mutator, const Request& wanted,
       return true;
     blocking([&] { may_retry = runtime_.admission().make_room(shortage); });
   }
+  announce_failure(wanted.bytes);
   return false;
+}
+
+void Allocator::announce_failure(std::size_t bytes) {
+  const PageHeap& heap = runtime_.heap();
+  runtime_.events().on_out_of_memory({bytes, heap.used_bytes(), heap.ceiling()});
 }
 
 Object Allocator::try_small(Attempt& attempt) {
@@ -105,9 +114,15 @@ Object Allocator::try_small(Attempt& attempt) {
       place(attempt.padded_bytes(), remaining, sizes.waste_limit, preferred);
   if (placement == Placement::outside) return try_outside(attempt);
   if (placement == Placement::new_area && !refill(attempt, preferred)) return try_outside(attempt);
-  return attempt.initialize(mutator.with_area([&](Area& area) {
-    return area.allocate(attempt.request.bytes, attempt.request.alignment, runtime_.heap());
-  }));
+  const Request& request = attempt.request;
+  const auto [start, weight] = mutator.with_area([&](Area& area) {
+    const Address taken = area.allocate(request.bytes, request.alignment, runtime_.heap());
+    return std::pair{taken, area.take_sample_weight()};
+  });
+  const Object object = attempt.initialize(start);
+  if (weight != 0)
+    runtime_.events().on_allocation({attempt.type.name, request.bytes, weight, weight});
+  return object;
 }
 
 // Says whether the thread has a new area that the object fits in. One cut from a gap may be too
@@ -118,15 +133,17 @@ bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
   const std::optional<Chunk> chunk = take_timed(
       [&] { return runtime_.spaces().take_area(request, runtime_.plan().areas.min, preferred); });
   if (!chunk) return false;
+  const std::uint64_t serial = refills_.fetch_add(1, std::memory_order_relaxed);
+  const bool is_recorded = runtime_.events().is_recording();
   count_waste(attempt.mutator.with_area([&](Area& area) {
     const std::size_t dropped = area.retire();
     area.start(*chunk);
+    if (is_recorded) area.draw_sample(mix(serial));
     return dropped;
   }));
   const std::size_t area_bytes = chunk->range.size();
   if (chunk->is_zeroed) runtime_.prefaulter().note_growth(area_bytes, request.node);
   attempt.mutator.appetite.this_cycle += area_bytes;
-  count_area(attempt.type.name, request.bytes, area_bytes);
   return attempt.padded_bytes() <= area_bytes;
 }
 

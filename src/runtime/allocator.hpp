@@ -36,6 +36,9 @@ class Allocator {
                                                       bool must_be_zero);
   /// Calls `take`, and touches what that gives if it is new memory.
   [[nodiscard]] std::optional<Chunk> take_timed(FunctionRef<std::optional<Chunk>()> take);
+  /// Tells the log and the recording. persist() does so itself.
+  void announce_failure(std::size_t bytes);
+  /// For an area whose objects are all alike.
   void count_area(std::string_view type_name, std::size_t object_bytes, std::size_t area_bytes);
   void count_outside(std::string_view type_name, std::size_t bytes);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "telemetry/events.hpp"
@@ -23,6 +24,15 @@ class EventStream final : public EventSink {
   }
   void on_allocation(const AllocationEvent& event) override {
     for (EventSink* sink : sinks_) sink->on_allocation(event);
+  }
+  void on_out_of_memory(const OutOfMemoryEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_out_of_memory(event);
+  }
+  void on_census(const CensusEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_census(event);
+  }
+  [[nodiscard]] bool is_recording() const override {
+    return std::ranges::any_of(sinks_, &EventSink::is_recording);
   }
   void before_fork() override {
     for (EventSink* sink : sinks_) sink->before_fork();

@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
+
+#include <tenure/c/inspection.h>
 
 #include "base/list.hpp"
 #include "base/units.hpp"
@@ -156,12 +159,25 @@ struct DelaySummary {
   Duration longest;
 };
 
-/// The emitting thread allocated an object in a new area, or outside any.
+/// The emitting thread allocated the object that stands for an area, or one outside any.
 struct AllocationEvent {
   std::string_view type_name;  ///< Valid, at one address, for the life of the process.
   std::size_t bytes;
   std::size_t area_bytes;    ///< 0 outside an area.
-  std::size_t weight_bytes;  ///< What the thread took from the heap since its previous event.
+  std::size_t weight_bytes;  ///< The bytes that it stands for.
+};
+
+/// An allocation of the emitting thread failed.
+struct OutOfMemoryEvent {
+  std::size_t bytes;
+  std::size_t used_bytes;
+  std::size_t capacity_bytes;
+};
+
+/// The reachable objects, by type.
+struct CensusEvent {
+  std::uint64_t latest_collection;
+  std::span<const tenure_census_row> rows;
 };
 
 /// Receives a heap's events. Calls come from any thread, at the same time, and never inside a
@@ -174,6 +190,11 @@ class EventSink {
   virtual void on_delay(const DelayEvent& /*event*/) {}
   virtual void on_summary(const DelaySummary& /*summary*/) {}
   virtual void on_allocation(const AllocationEvent& /*event*/) {}
+  virtual void on_out_of_memory(const OutOfMemoryEvent& /*event*/) {}
+  virtual void on_census(const CensusEvent& /*event*/) {}
+
+  /// Samples of areas and censuses take time, so they are made only for a sink that says yes.
+  [[nodiscard]] virtual bool is_recording() const { return false; }
 
   /// Around a fork: take the sink's locks, then release them. The child has only one thread.
   virtual void before_fork() {}

@@ -62,6 +62,12 @@ void LogSink::on_delay(const DelayEvent& event) {
   });
 }
 
+void LogSink::on_out_of_memory(const OutOfMemoryEvent& event) {
+  write_entry([&](const LogTopics& wanted, LogLines& lines) {
+    if (wanted.gc) wording_->describe_failure(event, lines);
+  });
+}
+
 void LogSink::on_summary(const DelaySummary& summary) {
   write_entry([&](const LogTopics& wanted, LogLines& lines) {
     if (wanted.gc) wording_->describe_summary(summary, lines);

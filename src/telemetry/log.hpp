@@ -21,6 +21,7 @@ class LogSink final : public EventSink {
   void on_collection(const CollectionEvent& event) override;
   void on_delay(const DelayEvent& event) override;
   void on_summary(const DelaySummary& summary) override;
+  void on_out_of_memory(const OutOfMemoryEvent& event) override;
   void before_fork() override { mutex_.lock(); }
   void after_fork(bool /*in_child*/) override { mutex_.unlock(); }
 

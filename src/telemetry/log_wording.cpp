@@ -93,6 +93,11 @@ class TenureWording final : public LogWording {
         in_ms(event.duration), in_ms(event.stalled));
   }
 
+  void describe_failure(const OutOfMemoryEvent& event, LogLines& lines) const override {
+    say(lines, memory, "Out of memory: no room for {} bytes, with {:.1f} of {:.1f} MiB in use",
+        event.bytes, in_mib(event.used_bytes), in_mib(event.capacity_bytes));
+  }
+
   void describe_summary(const DelaySummary& summary, LogLines& lines) const override {
     say(lines, memory, "Delays so far: p99 {:.3f} ms, longest {:.3f} ms", in_ms(summary.p99),
         in_ms(summary.longest));
@@ -154,6 +159,11 @@ class JRockitWording final : public LogWording {
     }
     say(lines, memory, "{}: Thread delayed for {:.3f} ms, reason: {}.", when, in_ms(event.duration),
         name_of(event.cause));
+  }
+
+  void describe_failure(const OutOfMemoryEvent& event, LogLines& lines) const override {
+    say(lines, memory, "Out of memory: allocation of {} bytes failed, {}KB ({}KB) in use.",
+        event.bytes, event.used_bytes / KiB, event.capacity_bytes / KiB);
   }
 
   void describe_summary(const DelaySummary& summary, LogLines& lines) const override {

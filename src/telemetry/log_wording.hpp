@@ -18,6 +18,7 @@ class LogWording {
   virtual void describe_phases(const CollectionEvent& event, LogLines& lines) const = 0;
   virtual void describe_area_use(const CollectionEvent& event, LogLines& lines) const = 0;
   virtual void describe_delay(const DelayEvent& event, LogLines& lines) const = 0;
+  virtual void describe_failure(const OutOfMemoryEvent& event, LogLines& lines) const = 0;
   virtual void describe_summary(const DelaySummary& summary, LogLines& lines) const = 0;
 };
 

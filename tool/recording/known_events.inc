@@ -314,4 +314,5 @@ tenure.Configuration startTime collector:text automatic cpus areaMinSize areaPre
 tenure.DataLoss startTime events
 tenure.Delay startTime duration eventThread:text cause:text stalled
 tenure.NumaRelocation startTime gcId sourceNode targetNode workerNode size
+tenure.OutOfMemory startTime eventThread:text size heapUsed heapSize
 )"

@@ -127,6 +127,19 @@ void encode_delay(ChunkBuilder& chunk, const DelayEvent& event) {
             chunk.text(TypeId::page_kind, event.page_kind), event.bytes);
 }
 
+void encode_out_of_memory(ChunkBuilder& chunk, const OutOfMemoryEvent& event) {
+  chunk.add(TypeId::out_of_memory, Clock::now(), chunk.this_thread(), event.bytes, event.used_bytes,
+            event.capacity_bytes);
+}
+
+void encode_census(ChunkBuilder& chunk, const CensusEvent& event) {
+  const Instant now = Clock::now();
+  for (const tenure_census_row& row : event.rows) {
+    chunk.add(TypeId::object_count, now, event.latest_collection, chunk.class_named(row.type_name),
+              row.objects, row.bytes);
+  }
+}
+
 void encode_allocation(ChunkBuilder& chunk, const AllocationEvent& event, Instant now,
                        std::size_t weight) {
   const Key thread = chunk.this_thread();

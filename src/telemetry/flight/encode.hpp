@@ -25,6 +25,8 @@ struct Setup {
 void encode_setup(ChunkBuilder& chunk, const Setup& setup);
 void encode_collection(ChunkBuilder& chunk, const CollectionEvent& event);
 void encode_delay(ChunkBuilder& chunk, const DelayEvent& event);
+void encode_out_of_memory(ChunkBuilder& chunk, const OutOfMemoryEvent& event);
+void encode_census(ChunkBuilder& chunk, const CensusEvent& event);
 /// The event stands for `weight` bytes: its own and those of events that were passed over.
 void encode_allocation(ChunkBuilder& chunk, const AllocationEvent& event, Instant now,
                        std::size_t weight);

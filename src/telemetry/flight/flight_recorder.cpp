@@ -66,7 +66,7 @@ void FlightRecorder::record(Encode encode) {
   const std::lock_guard lock{queue_mutex_};
   if (!queue_) return;
   queue_->add(encode);
-  if (queue_->has_full_chunk() && !has_full_chunk_.exchange(true)) changed_.notify();
+  if (queue_->has_full_chunk() && !wants_flush_.exchange(true)) changed_.notify();
 }
 
 void FlightRecorder::on_collection(const CollectionEvent& event) {
@@ -88,6 +88,26 @@ void FlightRecorder::on_allocation(const AllocationEvent& event) {
     sampler_.note_sample(weight, now);
     flight::encode_allocation(chunk, event, now, weight);
   });
+}
+
+void FlightRecorder::on_out_of_memory(const OutOfMemoryEvent& event) {
+  if (!takes_events()) return;
+  record([&](flight::ChunkBuilder& chunk) { flight::encode_out_of_memory(chunk, event); });
+}
+
+// Most programs end when they run out of memory, so this waits until the file has the reason.
+void FlightRecorder::on_census(const CensusEvent& event) {
+  if (!takes_events()) return;
+  record([&](flight::ChunkBuilder& chunk) { flight::encode_census(chunk, event); });
+  wait_for_flush();
+}
+
+// A flush that is under way may have missed the latest events, so only the one after it counts.
+void FlightRecorder::wait_for_flush() {
+  const std::uint64_t needed = flushes_begun_ + 1;
+  wants_flush_ = true;
+  changed_.notify();
+  changed_.wait_until([&] { return flushes_done_ >= needed || !is_recording_; }, flush_interval);
 }
 
 void FlightRecorder::before_fork() {
@@ -129,7 +149,7 @@ void FlightRecorder::write_until_stopped(const RecordingPlan& plan) {
     return plan.duration.value_or(Duration::max()) - (Clock::now() - start);
   };
   for (bool is_last = false; !is_last;) {
-    changed_.wait_until([this] { return !is_recording_ || has_full_chunk_; },
+    changed_.wait_until([this] { return !is_recording_ || wants_flush_; },
                         std::min(flush_interval, time_left()));
     if (time_left() <= Duration{}) is_recording_ = false;
     is_last = !is_recording_;
@@ -141,10 +161,13 @@ void FlightRecorder::flush(bool even_if_idle) {
   std::vector<std::string> chunks;
   {
     const std::lock_guard lock{queue_mutex_};
-    has_full_chunk_ = false;
+    wants_flush_ = false;
+    ++flushes_begun_;
     chunks = queue_->take(even_if_idle);
   }
   for (const std::string& chunk : chunks) file_->append(chunk);
+  flushes_done_ = flushes_begun_.load();
+  changed_.notify();
 }
 
 }  // namespace tenure

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -42,11 +43,15 @@ class FlightRecorder final : public EventSink {
   }
   /// Returns once every earlier event is in the file.
   void stop();
-  [[nodiscard]] bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_recording() const override {
+    return is_recording_.load(std::memory_order_relaxed);
+  }
 
   void on_collection(const CollectionEvent& event) override;
   void on_delay(const DelayEvent& event) override;
   void on_allocation(const AllocationEvent& event) override;
+  void on_out_of_memory(const OutOfMemoryEvent& event) override;
+  void on_census(const CensusEvent& event) override;
   void before_fork() override;
   void after_fork(bool in_child) override;
 
@@ -59,6 +64,7 @@ class FlightRecorder final : public EventSink {
   void run_writer(const RecordingPlan& plan);
   void write_until_stopped(const RecordingPlan& plan);
   void flush(bool even_if_idle);
+  void wait_for_flush();
   void end_recording();
 
   const flight::Setup setup_;
@@ -75,8 +81,10 @@ class FlightRecorder final : public EventSink {
   std::atomic<bool> is_delayed_{false};
   std::atomic<bool> is_recording_{false};
   std::atomic<bool> has_begun_file_{false};
-  std::atomic<bool> has_full_chunk_{false};
-  gc::Signal changed_;  ///< Of the last three flags.
+  std::atomic<bool> wants_flush_{false};
+  std::atomic<std::uint64_t> flushes_begun_{0};
+  std::atomic<std::uint64_t> flushes_done_{0};
+  gc::Signal changed_;  ///< Of the last three flags, and of `flushes_done_`.
 };
 
 }  // namespace tenure

@@ -129,6 +129,10 @@ std::vector<TypeSchema> make_schema() {
       event(data_loss, "tenure.DataLoss", "Data Loss", {number("events")}),
       event(delay, "tenure.Delay", "Delay",
             {duration, event_thread, text("cause"), span("stalled")}),
+      event(out_of_memory, "tenure.OutOfMemory", "Out of Memory",
+            {event_thread, bytes("size"), bytes("heapUsed"), bytes("heapSize")}),
+      event(object_count, "jdk.ObjectCount", "Object Count",
+            {gc_id, type, number("count"), bytes("totalSize")}),
   };
 }
 

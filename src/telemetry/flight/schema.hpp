@@ -57,6 +57,8 @@ enum class TypeId {
   tenure_configuration,
   data_loss,
   delay,
+  out_of_memory,
+  object_count,
 };
 
 struct Annotation {
