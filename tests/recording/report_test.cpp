@@ -118,6 +118,24 @@ TEST_F(Findings, AHeapThatStaysFull) {
   EXPECT_THAT(only_finding(), HasSubstr("less than 90%"));
 }
 
+TEST_F(Findings, GrowingLiveDataGetsNoAdviceToAddMemory) {
+  profile.setup.max_heap_bytes = 1 * GiB;
+  profile.collections[0].name = "G1Full";
+  for (const double time : {1, 2, 4, 6, 9}) profile.heap.push_back({time, time * MiB, true, true});
+  EXPECT_THAT(find_notable(profile, compute_figures(profile)),
+              ElementsAre(HasSubstr("kept growing, from 1 MiB to 9 MiB in 8 s"),
+                          testing::EndsWith("compacted in one pause.")));
+}
+
+TEST_F(Findings, NeitherAWarmUpNorOldGarbageIsGrowth) {
+  profile.setup.max_heap_bytes = 1 * GiB;
+  for (const double time : {1, 2, 3}) profile.heap.push_back({time, time * MiB, true, true});
+  for (const double time : {5, 7, 9}) profile.heap.push_back({time, time * MiB, true, false});
+  EXPECT_EQ(only_finding(), "");
+  profile.heap.push_back({10, 3 * MiB, true, true});
+  EXPECT_EQ(only_finding(), "");
+}
+
 TEST(Page, ThinsALongSeriesButKeepsItsSpike) {
   tool::Profile profile;
   for (int i = 0; i < 100'000; ++i) profile.stalls.push_back({i * 0.5, i == 54'321 ? 777e6 : 1e6});
@@ -204,10 +222,22 @@ TEST_F(PageInChromium, DrawsEveryChartForEveryRecording) {
   EXPECT_THAT(page, HasSubstr("<td>G1Old</td><td>old</td><td>1</td><td>3 ms</td>"));
   EXPECT_THAT(page, HasSubstr("holds no collection"));
   const std::map<std::string, int> series{
-      {"pauses", 4},      {"elapsed", 5}, {"cpu", 2},  {"cpu-per-gb", 1}, {"heap", 2},
+      {"pauses", 4},      {"elapsed", 5}, {"cpu", 2},  {"cpu-per-gb", 1}, {"heap", 4},
       {"percentiles", 2}, {"stalls", 2},  {"numa", 2}, {"types", 2},      {"sizes", 4}};
   for (const auto& [chart, count] : series) {
     EXPECT_THAT(page, HasSubstr(chart + "\" data-series=\"" + std::to_string(count)));
+  }
+}
+
+TEST_F(PageInChromium, LeavesOutChartsWithNoDataOrOneBar) {
+  record("run.jfr", [](EventSink& sink) {
+    sink.on_collection(paused_collection(0, 1ms));
+    sink.on_allocation({"Node", 24, 4096, 4096});
+  });
+  const std::string page = draw({"run.jfr"});
+  EXPECT_LT(page.find("id=\"heap\""), page.find("<article"));
+  for (const char* absent : {"\"stalls\"", "\"numa\"", "\"cpu-per-gb\"", "<h2>Allocation"}) {
+    EXPECT_THAT(page, Not(HasSubstr(absent)));
   }
 }
 

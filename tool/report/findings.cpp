@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "recording/describe.hpp"
+#include "report/growth.hpp"
 
 namespace tenure::tool {
 namespace {
@@ -35,6 +36,38 @@ std::string area_option(double min, double preferred, double waste_limit) {
                      size(waste_limit));
 }
 
+/// More room only puts off the end of a program whose live data keeps growing.
+std::string_view unless_growing(const Profile& profile, std::string_view advice) {
+  return find_steady_growth(profile) ? "" : advice;
+}
+
+Finding out_of_memory(const Profile& profile, const Figures&) {
+  const auto [count, first_s, first_bytes] = profile.out_of_memory;
+  if (count == 0) return {};
+  return fmt::format("The heap ran out of memory after {}, with no room for {} (failures: {}).",
+                     format_time(first_s * 1e9), format_bytes(first_bytes), count);
+}
+
+Finding growing_live_data(const Profile& profile, const Figures&) {
+  const std::optional<Growth> growth = find_steady_growth(profile);
+  if (!growth) return {};
+  return fmt::format(
+      "Live data kept growing, from {} to {} in {}. Unless the program is meant to gather that "
+      "much, it leaks, and more memory would only put off the failure.",
+      format_bytes(growth->from.used_bytes), format_bytes(growth->to.used_bytes),
+      format_time((growth->to.time_s - growth->from.time_s) * 1e9));
+}
+
+Finding largest_live_type(const Profile& profile, const Figures&) {
+  double total = 0;
+  for (const auto& [name, bytes] : profile.live_bytes_by_type) total += bytes;
+  if (total == 0) return {};
+  const auto& [name, bytes] = *std::ranges::max_element(
+      profile.live_bytes_by_type, {}, [](const auto& entry) { return entry.second; });
+  return fmt::format("At the last census, {} took {} of the {} that was live.", printable(name),
+                     percent(bytes / total), format_bytes(total));
+}
+
 Finding no_collections(const Profile& profile, const Figures&) {
   if (!profile.collections.empty()) return {};
   return "The recording holds no collection: none ran, or GC events were switched off.";
@@ -54,10 +87,9 @@ Finding serial_by_default(const Profile& profile, const Figures& figures) {
 Finding much_time_paused(const Profile& profile, const Figures& figures) {
   const double share = figures.pause_ns / 1e9 / profile.duration_s;
   if (profile.duration_s == 0 || share < notable_pause_share || share > 1) return {};
-  return fmt::format(
-      "The program was paused for {} of the time ({}). A larger heap collects less "
-      "often.",
-      percent(share), format_time(figures.pause_ns));
+  return fmt::format("The program was paused for {} of the time ({}).{}", percent(share),
+                     format_time(figures.pause_ns),
+                     unless_growing(profile, " A larger heap collects less often."));
 }
 
 Finding missed_pause_goal(const Profile& profile, const Figures& figures) {
@@ -81,9 +113,9 @@ Finding forced_full_collections(const Profile& profile, const Figures&) {
   });
   if (count == 0) return {};
   return fmt::format(
-      "In {} of {} collections the heap had filled up, and was compacted in one "
-      "pause. A larger heap gives concurrent marking time to finish.",
-      count, profile.collections.size());
+      "In {} of {} collections the heap had filled up, and was compacted in one pause.{}", count,
+      profile.collections.size(),
+      unless_growing(profile, " A larger heap gives concurrent marking time to finish."));
 }
 
 Finding requested_collections(const Profile& profile, const Figures& figures) {
@@ -110,9 +142,9 @@ Finding stalls(const Profile& profile, const Figures& figures) {
         total, profile.stalls.size(), format_time(time), printable(cause));
   }
   return fmt::format(
-      "Threads waited for memory for {} in all (stalls: {}), which no pause figure "
-      "shows. The collector needs a larger heap or more CPU time.",
-      total, profile.stalls.size());
+      "Threads waited for memory for {} in all (stalls: {}), which no pause figure shows.{}", total,
+      profile.stalls.size(),
+      unless_growing(profile, " The collector needs a larger heap or more CPU time."));
 }
 
 Finding crowded_heap(const Profile& profile, const Figures&) {
@@ -192,9 +224,10 @@ Finding remote_relocation(const Profile& profile, const Figures&) {
 
 std::vector<std::string> find_notable(const Profile& profile, const Figures& figures) {
   std::vector<std::string> findings;
-  for (const auto rule : {no_collections, serial_by_default, much_time_paused, missed_pause_goal,
-                          forced_full_collections, requested_collections, stalls, crowded_heap,
-                          area_waste, outside_areas, remote_relocation}) {
+  for (const auto rule :
+       {out_of_memory, growing_live_data, largest_live_type, no_collections, serial_by_default,
+        much_time_paused, missed_pause_goal, forced_full_collections, requested_collections, stalls,
+        crowded_heap, area_waste, outside_areas, remote_relocation}) {
     if (Finding finding = rule(profile, figures)) findings.push_back(std::move(*finding));
   }
   return findings;

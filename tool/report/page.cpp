@@ -58,9 +58,10 @@ std::vector<Point> cumulative_cpu(const Profile& profile) {
   return thinned(std::move(points));
 }
 
-std::vector<Point> heap_in_use(const Profile& profile) {
+std::vector<Point> heap_in_use(const Profile& profile, bool only_live_data) {
   std::vector<Point> points;
   for (const HeapReading& reading : profile.heap) {
+    if (only_live_data && !reading.is_live_data) continue;
     points.push_back({reading.time_s, reading.used_bytes / bytes_per_mib});
   }
   return thinned(std::move(points));
@@ -113,15 +114,11 @@ std::vector<double> numa_percentages(const Profile& profile) {
 }
 
 Json page_data(const Profile& profile) {
-  return {{"summary", summary_json(profile)},
-          {"young", generation_series(profile, true)},
-          {"old", generation_series(profile, false)},
-          {"cpu", cumulative_cpu(profile)},
-          {"heap", heap_in_use(profile)},
-          {"percentiles", percentiles(profile)},
-          {"stalls", stalls(profile)},
-          {"types", largest_types(profile)},
-          {"sizes", size_classes(profile)},
+  return {{"summary", summary_json(profile)},         {"young", generation_series(profile, true)},
+          {"old", generation_series(profile, false)}, {"cpu", cumulative_cpu(profile)},
+          {"heap", heap_in_use(profile, false)},      {"live", heap_in_use(profile, true)},
+          {"percentiles", percentiles(profile)},      {"stalls", stalls(profile)},
+          {"types", largest_types(profile)},          {"sizes", size_classes(profile)},
           {"numa", numa_percentages(profile)}};
 }
 

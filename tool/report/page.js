@@ -3,10 +3,11 @@
 
 const palette = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"];
 const recordings = JSON.parse(document.getElementById("recordings").textContent).map(
-  (recording, index) => ({
+  (recording, index, all) => ({
     ...recording,
     name: recording.summary.recording,
     colour: palette[index % palette.length],
+    oldColour: palette[(index + Math.min(all.length, 3)) % palette.length],
   }));
 
 const digits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -41,7 +42,8 @@ function summaryCard({ name, colour, summary }) {
     card.append(collectionTable(summary.by_name), element("p",
       `Longest pause: ${formatTime(summary.max_pause_ms)}. Delays, stalls included: 99th percentile ` +
       `${formatTime(summary.p99_delay_ms)}, longest ${formatTime(summary.max_delay_ms)}. GC CPU time ` +
-      `(${summary.gc_cpu_is_estimate ? "estimate" : "measured"}): ${formatTime(summary.gc_cpu_ms)}.`));
+      `(${summary.gc_cpu_is_estimate ? "estimate" : "measured"}): ${formatTime(summary.gc_cpu_ms)}` +
+      (summary.gc_cpu_ms_per_gb == null ? "." : `, or ${formatTime(summary.gc_cpu_ms_per_gb)} per GB.`)));
   }
   card.append(element("ul", ...summary.findings.map((finding) => element("li", finding))));
   return card;
@@ -81,6 +83,8 @@ function series({ name, colour }, data, options) {
 
 const points = (pairs) => pairs.map(([x, y]) => ({ x, y }));
 const line = { showLine: true, pointRadius: 0, pointHitRadius: 6, borderWidth: 1.5 };
+const oldMarks = ({ oldColour }) =>
+  ({ pointStyle: "triangle", pointRadius: 5, borderColor: oldColour, backgroundColor: oldColour });
 const cpuLabel = ({ name, summary }) => summary.gc_cpu_is_estimate ? `${name} (estimate)` : name;
 
 function byGeneration(measure) {
@@ -90,16 +94,20 @@ function byGeneration(measure) {
       backgroundColor: `${recording.colour}aa`,
     }),
     series(recording, points(recording.old[measure]), {
-      label: `${recording.name} old`, pointStyle: "triangle", pointRadius: 5,
+      label: `${recording.name} old`, ...oldMarks(recording),
     }),
   ]);
 }
 
-function draw(id, type, allDatasets, { labels, whenEmpty = "Not recorded.", ...options }) {
+// A chart with nothing to show, or with one bar and so nothing to compare, gives up its place.
+function draw(id, type, allDatasets, { labels, ...options }) {
   const figure = document.getElementById(id);
   const datasets = allDatasets.filter(({ data }) => data.some((value) => value != null));
-  if (datasets.length === 0) {
-    figure.append(note(whenEmpty));
+  const values = datasets.flatMap(({ data }) => data).filter((value) => value != null);
+  if (values.length < (type === "bar" ? 2 : 1)) {
+    const grid = figure.parentElement;
+    figure.remove();
+    if (grid.childElementCount === 0) grid.closest("section").remove();
     return;
   }
   const canvas = element("canvas");
@@ -153,12 +161,12 @@ function drawCpu() {
 }
 
 function drawHeap() {
-  draw("heap", "scatter", recordings.map((each) => series(each, points(each.heap), line)), {
-    scales: { x: timeAxis(), y: axis("MiB") },
-  });
+  draw("heap", "scatter", recordings.flatMap((each) => [
+    series(each, points(each.live), { ...oldMarks(each), showLine: true, label: `${each.name} live` }),
+    series(each, points(each.heap), line),
+  ]), { scales: { x: timeAxis(), y: axis("MiB") } });
   draw("stalls", "scatter", recordings.map((each) => series(each, points(each.stalls))), {
     scales: { x: timeAxis(), y: axis("Stall (ms)") },
-    whenEmpty: "No stall was recorded.",
   });
   draw("numa", "bar", recordings.map((each) => series(each, each.numa)), {
     labels: ["Stayed on its node", "Copied by a thread on its node"],

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "recording/describe.hpp"
 #include "recording/recording.hpp"
+#include "report/figures.hpp"
 
 namespace tenure::tool {
 namespace {
@@ -141,10 +143,15 @@ std::vector<double> read_pauses(const Recording& recording) {
 }
 
 std::vector<HeapReading> read_heap(const Recording& recording, const Timeline& timeline) {
+  std::set<double> old_ids;
+  recording.events("jdk.GarbageCollection").each([&](const Value& event) {
+    if (!is_young(text(event["name"]))) old_ids.insert(amount(event["gcId"]));
+  });
   std::vector<HeapReading> readings;
   recording.events("jdk.GCHeapSummary").each([&](const Value& event) {
-    readings.push_back(
-        {timeline.seconds_to(event), amount(event["heapUsed"]), text(event["when"]) == "After GC"});
+    const bool is_after = text(event["when"]) == "After GC";
+    readings.push_back({timeline.seconds_to(event), amount(event["heapUsed"]), is_after,
+                        is_after && old_ids.contains(amount(event["gcId"]))});
   });
   std::ranges::stable_sort(readings, {}, &HeapReading::time_s);
   return readings;
@@ -254,6 +261,25 @@ std::optional<NumaTotals> read_numa(const Recording& recording) {
   return totals.bytes > 0 ? std::optional{totals} : std::nullopt;
 }
 
+Failures read_failures(const Recording& recording, const Timeline& timeline) {
+  Failures failures;
+  recording.events("tenure.OutOfMemory").each([&](const Value& event) {
+    if (failures.count++ == 0) failures = {1, timeline.seconds_to(event), amount(event["size"])};
+  });
+  return failures;
+}
+
+std::map<std::string, double> read_last_census(const Recording& recording) {
+  const Events& rows = recording.events("jdk.ObjectCount");
+  const auto last_time = rows.last()["startTime"].integer();
+  std::map<std::string, double> totals;
+  rows.each([&](const Value& row) {
+    if (row["startTime"].integer() != last_time) return;
+    totals[source_spelling(text(row["objectClass"]))] += amount(row["totalSize"]);
+  });
+  return totals;
+}
+
 }  // namespace
 
 Profile read_profile(const Recording& recording, std::string label) {
@@ -270,7 +296,9 @@ Profile read_profile(const Recording& recording, std::string label) {
           .bytes_by_type = read_bytes_by_type(recording, setup),
           .bytes_by_size = read_bytes_by_size(recording),
           .areas = read_areas(recording),
-          .numa = read_numa(recording)};
+          .numa = read_numa(recording),
+          .out_of_memory = read_failures(recording, timeline),
+          .live_bytes_by_type = read_last_census(recording)};
 }
 
 }  // namespace tenure::tool

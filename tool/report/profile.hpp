@@ -25,6 +25,13 @@ struct HeapReading {
   double time_s = 0;
   double used_bytes = 0;
   bool is_after_collection = false;
+  bool is_live_data = false;  ///< It follows an old collection. A young one leaves old garbage.
+};
+
+struct Failures {
+  std::size_t count = 0;
+  double first_s = 0;
+  double first_bytes = 0;  ///< What was asked for.
 };
 
 struct Stall {
@@ -81,6 +88,8 @@ struct Profile {
   std::map<double, Placement> bytes_by_size;  ///< By the power of two that the size rounds up to.
   std::optional<AreaTotals> areas;
   std::optional<NumaTotals> numa;
+  Failures out_of_memory;
+  std::map<std::string, double> live_bytes_by_type;  ///< At the last census.
 };
 
 [[nodiscard]] Profile read_profile(const Recording& recording, std::string label);
