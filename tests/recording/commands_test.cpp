@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "bench/print.hpp"
 #include "support.hpp"
 
 namespace tenure::test {
@@ -36,6 +37,16 @@ TEST_F(Commands, HyperAllocPrintsEveryFigureAndWritesNoFile) {
     EXPECT_TRUE(printed.contains(key)) << key;
   }
   EXPECT_EQ(run({"ls"}).out, "");
+}
+
+TEST(BenchTable, HasWordsAndUnits) {
+  const tool::Outcome outcome{{"allocated_bytes", std::int64_t{4050384232}},
+                              {"total_pause_ms", 2500.0},
+                              {"seconds", 0.25},
+                              {"checksum", std::int64_t{9007199254740993}}};
+  EXPECT_THAT(tool::as_table({&outcome, 1}),
+              testing::MatchesRegex("Allocated +3.77 GiB\nTotal pause +2.5 s\nRun time +250 ms\n"
+                                    "Checksum +9007199254740993\n"));
 }
 
 TEST_F(Commands, AKilledProgramsRecordingOpens) {

@@ -32,7 +32,8 @@ void add_experiment(CLI::App& app) {
     std::ostringstream summary;
     write_report(results.recordings, page, SummaryFormat::text, summary);
     std::cout << (request->is_json ? as_json(results.cases)
-                                   : as_table(results.cases) + '\n' + summary.str());
+                                   : as_table(results.cases) + '\n' + summary.str() +
+                                         "\nThe charts are in " + page.string() + '\n');
   });
 }
 
