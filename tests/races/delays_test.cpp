@@ -131,10 +131,12 @@ TEST(Stalls, InGivingMemoryBackHaveThatCause) {
   ExactHeap heap{"--collector=serial --max-heap=512m"};
   witness.watch(heap);
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // A few huge pages could go too quickly to count.
-  heap.visit([] {
+  // On a stack of its own, so that no stale word keeps it alive through the later visits.
+  std::jthread{[&] {
+    const Attach guard{heap};
     Array<char>& spike = *make_array<char>(96 * mib);
     for (std::size_t at = 0; at < spike.size(); at += 4 * kib) spike[at] = 1;
-  });
+  }}.join();
   prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
   while (heap.statistics().committed_bytes > 64 * mib) heap.visit([] { make_garbage(mib); });
   EXPECT_TRUE(witness.has_seen(DelayCause::uncommit));
