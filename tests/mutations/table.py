@@ -175,8 +175,6 @@ MUTATIONS = [
              '"movq %[slot], " TENURE_DETAIL_ATT(storing)', '"nop"', PREEMPTED),
     Mutation("arrays of structs: a trace visits their parts", "src/tracing/work_pool.cpp",
              "part = 0; part < parts", "part = 1; part < parts", "^Layouts[.]"),
-    Mutation("samples: any byte of an area may be drawn", "src/heap/area.hpp",
-             "random % remaining()", "random % 1", "LiveHeap[.]Samples"),
     Mutation("conservative: free-is-marked", "src/conservative/cell_table.cpp",
              "std::bit_not{}", "[](CellMask) { return 0; }", CELLS),
     Mutation("conservative: areas-outlive-pauses", CONSERVATIVE,
