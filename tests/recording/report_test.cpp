@@ -5,6 +5,7 @@
 #include "report/figures.hpp"
 #include "report/findings.hpp"
 #include "report/page.hpp"
+#include "scripted.hpp"
 #include "support.hpp"
 
 namespace tenure::test {
@@ -65,7 +66,7 @@ class Findings : public testing::Test {
     profile.duration_s = 10;
     profile.collections = {{"DefNew", "Allocation Failure", 1, 5e6, 5e6, 5e6}};
     profile.pauses_ns = {5e6};
-    profile.bytes_by_type["Node"] = 16 * MiB;
+    profile.allocations.bytes_by_type["Node"] = 16 * MiB;
   }
 
   [[nodiscard]] std::string only_finding() const {
@@ -86,13 +87,13 @@ TEST_F(Findings, WastefulAreasGetALargerPreferredSize) {
 }
 
 TEST_F(Findings, MediumObjectsOutsideAreasGetALargerWasteLimit) {
-  profile.bytes_by_size = {{32, {600, 0}}, {8 * KiB, {0, 400}}};
+  profile.allocations.bytes_by_size = {{32, {600, 0}}, {8 * KiB, {0, 400}}};
   EXPECT_THAT(only_finding(), HasSubstr("40% of the allocated bytes"));
   EXPECT_THAT(only_finding(), HasSubstr("-XXtlaSize:min=8k,preferred=256k,wasteLimit=8k"));
 }
 
 TEST_F(Findings, ObjectsTooLargeForAnyAreaAreNoFault) {
-  profile.bytes_by_size = {{32, {600, 0}}, {MiB, {0, 400}}};
+  profile.allocations.bytes_by_size = {{32, {600, 0}}, {MiB, {0, 400}}};
   EXPECT_EQ(only_finding(), "");
 }
 
@@ -196,10 +197,12 @@ class PageInChromium : public WithFiles {
     if (!is_installed("chromium")) GTEST_SKIP() << "chromium is not on PATH";
   }
 
-  /// The document once its scripts have run, without the scripts.
-  [[nodiscard]] std::string draw(std::vector<std::string> recordings) const {
+  /// The document once its scripts and then `action` have run, without the scripts.
+  [[nodiscard]] std::string draw(std::vector<std::string> recordings,
+                                 const std::string& action = "") const {
     recordings.insert(recordings.begin(), {TENURE_COMMAND, "report"});
     EXPECT_EQ(run(recordings).status, 0);
+    write("report.html", read_file(path("report.html")) + "<script>" + action + "</script>");
     std::vector<std::string> browser{"chromium",
                                      "--headless",
                                      "--disable-gpu",
@@ -251,6 +254,37 @@ TEST_F(PageInChromium, ShowsMarkupInNamesAsText) {
   EXPECT_THAT(page, HasSubstr(R"(<body data-state="drawn">)"));
   EXPECT_THAT(page, HasSubstr("<h3>&lt;b&gt;.jfr</h3>"));
   EXPECT_THAT(page, HasSubstr("<td>&lt;/script&gt;&lt;!--&lt;script&gt;&lt;img src=x&gt;"));
+}
+
+TEST_F(PageInChromium, DrawsAFlameGraphForEachRecordingWithStacks) {
+  ScriptedRecording recording{Writer::tenure};
+  recording.allocate("Item", 1 * MiB, {});
+  write("flat.jfr", recording.bytes());
+  recording.allocate("Box<A&>", 3 * MiB, {{{R"(operator""<img>)", "a.cpp", 7}}});
+  write("deep.jfr", recording.bytes());
+
+  const std::string page = draw({"flat.jfr", "deep.jfr"});
+  EXPECT_THAT(page, HasSubstr("Where deep.jfr allocates"));
+  EXPECT_THAT(page, Not(HasSubstr("Where flat.jfr")));
+  EXPECT_THAT(page, HasSubstr(R"(>operator""&lt;img&gt; (a.cpp:7)</button>)"));
+  EXPECT_THAT(page, testing::ContainsRegex(
+                        ": 3 MiB, 75%\"[^>]*width: 75%[^>]*>Box&lt;A&amp;&gt;</button>"));
+}
+
+TEST_F(PageInChromium, ZoomsInOnAClickedFrameAndOutOnTheBase) {
+  ScriptedRecording recording{Writer::tenure};
+  recording.allocate("Large", 3 * MiB, {{{"hot", "a.c", 1}}});
+  recording.allocate("Small", 1 * MiB, {{{"rare", "a.c", 2}}});
+  write("run.jfr", recording.bytes());
+  const auto click = [](const std::string& name) {
+    return "document.querySelector('button[title^=" + name + "]').click();";
+  };
+
+  const std::string zoomed = draw({"run.jfr"}, click("rare"));
+  EXPECT_THAT(zoomed, testing::ContainsRegex("left: 0%; width: 100%[^>]*>Small<"));
+  EXPECT_THAT(zoomed, Not(HasSubstr(">Large<")));
+  EXPECT_THAT(draw({"run.jfr"}, click("rare") + click("All")),
+              testing::ContainsRegex("left: 75%; width: 25%[^>]*>Small<"));
 }
 
 }  // namespace

@@ -4,9 +4,10 @@ find_file(TENURE_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js
 
 # The page is put together here, and compiled into the command.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-  page.html page.css page.js ${TENURE_CHART_JS})
+  page.html page.css flame.js page.js ${TENURE_CHART_JS})
 file(READ page.html page_html)
 file(READ page.css page_css)
+file(READ flame.js flame_js)
 file(READ page.js page_js)
 file(READ ${TENURE_CHART_JS} chart_js)
 string(CONFIGURE "${page_html}" page @ONLY)

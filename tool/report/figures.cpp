@@ -27,9 +27,7 @@ double heap_growth(const Profile& profile) {
 /// Samples may be switched off, and the heap's growth misses what is freed meanwhile. Both can
 /// only fall short, so the larger is nearer.
 double allocated_bytes(const Profile& profile) {
-  double sampled = 0;
-  for (const auto& [type, bytes] : profile.bytes_by_type) sampled += bytes;
-  return std::max(sampled, heap_growth(profile));
+  return std::max(total_of(profile.allocations.bytes_by_type), heap_growth(profile));
 }
 
 double percentile(const std::vector<double>& sorted, double percent) {
@@ -89,6 +87,8 @@ Figures compute_figures(const Profile& profile) {
   if (figures.allocated_bytes > 0) {
     figures.cpu_ns_per_gb = figures.cpu.ns / (figures.allocated_bytes / bytes_per_gb);
   }
+  figures.growth = find_steady_growth(profile);
+  figures.suspect = find_suspect(profile.live, figures.growth.has_value());
   return figures;
 }
 
@@ -99,5 +99,7 @@ std::string format_time(double nanoseconds) {
 std::string format_bytes(double bytes) {
   return with_unit(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
 }
+
+std::string format_share(double share) { return fmt::format("{:.3g}%", 100 * share); }
 
 }  // namespace tenure::tool

@@ -7,7 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "report/growth.hpp"
 #include "report/profile.hpp"
+#include "report/suspect.hpp"
 
 namespace tenure::tool {
 
@@ -45,6 +47,8 @@ struct Figures {
   CpuCost cpu;
   double allocated_bytes = 0;           ///< 0 if the recording does not tell.
   std::optional<double> cpu_ns_per_gb;  ///< A GB is 2^30 bytes.
+  std::optional<Growth> growth;
+  std::optional<Suspect> suspect;
 };
 
 [[nodiscard]] Figures compute_figures(const Profile& profile);
@@ -52,5 +56,6 @@ struct Figures {
 /// Three significant digits and a unit, such as "12.5 ms" or "256 MiB".
 [[nodiscard]] std::string format_time(double nanoseconds);
 [[nodiscard]] std::string format_bytes(double bytes);
+[[nodiscard]] std::string format_share(double share);
 
 }  // namespace tenure::tool

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <optional>
 
 #include "recording/describe.hpp"
-#include "report/growth.hpp"
 
 namespace tenure::tool {
 namespace {
@@ -25,8 +23,6 @@ constexpr double notable_remote_share = 0.25;
 constexpr double max_area_bytes = 256 * 1024;
 constexpr double objects_per_area = 8;
 
-std::string percent(double share) { return fmt::format("{:.3g}%", 100 * share); }
-
 std::string area_option(double min, double preferred, double waste_limit) {
   const auto size = [](double bytes) {
     return std::fmod(bytes, 1024) == 0 ? fmt::format("{}k", bytes / 1024)
@@ -37,8 +33,8 @@ std::string area_option(double min, double preferred, double waste_limit) {
 }
 
 /// More room only puts off the end of a program whose live data keeps growing.
-std::string_view unless_growing(const Profile& profile, std::string_view advice) {
-  return find_steady_growth(profile) ? "" : advice;
+std::string_view unless_growing(const Figures& figures, std::string_view advice) {
+  return figures.growth ? "" : advice;
 }
 
 Finding out_of_memory(const Profile& profile, const Figures&) {
@@ -48,8 +44,8 @@ Finding out_of_memory(const Profile& profile, const Figures&) {
                      format_time(first_s * 1e9), format_bytes(first_bytes), count);
 }
 
-Finding growing_live_data(const Profile& profile, const Figures&) {
-  const std::optional<Growth> growth = find_steady_growth(profile);
+Finding growing_live_data(const Profile&, const Figures& figures) {
+  const std::optional<Growth>& growth = figures.growth;
   if (!growth) return {};
   return fmt::format(
       "Live data kept growing, from {} to {} in {}. Unless the program is meant to gather that "
@@ -58,14 +54,31 @@ Finding growing_live_data(const Profile& profile, const Figures&) {
       format_time((growth->to.time_s - growth->from.time_s) * 1e9));
 }
 
-Finding largest_live_type(const Profile& profile, const Figures&) {
-  double total = 0;
-  for (const auto& [name, bytes] : profile.live_bytes_by_type) total += bytes;
-  if (total == 0) return {};
-  const auto& [name, bytes] = *std::ranges::max_element(
-      profile.live_bytes_by_type, {}, [](const auto& entry) { return entry.second; });
-  return fmt::format("At the last census, {} took {} of the {} that was live.", printable(name),
-                     percent(bytes / total), format_bytes(total));
+struct Accusation {
+  std::string type;
+
+  std::string operator()(const GrewMost& growth) const {
+    return fmt::format("{} grew the most, from {} to {}.", type, format_bytes(growth.from_bytes),
+                       format_bytes(growth.to_bytes));
+  }
+  std::string operator()(const LargestInCensus& census) const {
+    return fmt::format("At the last census, {} took {} of the {} that was live.", type,
+                       format_share(census.bytes / census.live_bytes),
+                       format_bytes(census.live_bytes));
+  }
+  std::string operator()(CommonestSurvivor) const {
+    return fmt::format("{} is the commonest type among the sampled objects that stayed alive.",
+                       type);
+  }
+};
+
+Finding suspected_type(const Profile&, const Figures& figures) {
+  if (!figures.suspect) return {};
+  const auto& [type, evidence, holder, line] = *figures.suspect;
+  std::string finding = std::visit(Accusation{type}, evidence);
+  if (!holder.empty()) finding += fmt::format(" It is held by {}.", holder);
+  if (!line.empty()) finding += fmt::format(" It is allocated in {}.", line);
+  return printable(finding);
 }
 
 Finding no_collections(const Profile& profile, const Figures&) {
@@ -87,9 +100,9 @@ Finding serial_by_default(const Profile& profile, const Figures& figures) {
 Finding much_time_paused(const Profile& profile, const Figures& figures) {
   const double share = figures.pause_ns / 1e9 / profile.duration_s;
   if (profile.duration_s == 0 || share < notable_pause_share || share > 1) return {};
-  return fmt::format("The program was paused for {} of the time ({}).{}", percent(share),
+  return fmt::format("The program was paused for {} of the time ({}).{}", format_share(share),
                      format_time(figures.pause_ns),
-                     unless_growing(profile, " A larger heap collects less often."));
+                     unless_growing(figures, " A larger heap collects less often."));
 }
 
 Finding missed_pause_goal(const Profile& profile, const Figures& figures) {
@@ -107,7 +120,7 @@ bool is_for_want_of_room(const Collection& collection) {
   return collection.cause.starts_with("G1 ") || collection.cause == "Allocation Failure";
 }
 
-Finding forced_full_collections(const Profile& profile, const Figures&) {
+Finding forced_full_collections(const Profile& profile, const Figures& figures) {
   const auto count = std::ranges::count_if(profile.collections, [](const Collection& collection) {
     return collection.name == "G1Full" && is_for_want_of_room(collection);
   });
@@ -115,7 +128,7 @@ Finding forced_full_collections(const Profile& profile, const Figures&) {
   return fmt::format(
       "In {} of {} collections the heap had filled up, and was compacted in one pause.{}", count,
       profile.collections.size(),
-      unless_growing(profile, " A larger heap gives concurrent marking time to finish."));
+      unless_growing(figures, " A larger heap gives concurrent marking time to finish."));
 }
 
 Finding requested_collections(const Profile& profile, const Figures& figures) {
@@ -125,15 +138,14 @@ Finding requested_collections(const Profile& profile, const Figures& figures) {
   }
   if (pause_ns <= figures.pause_ns / 2) return {};
   return fmt::format("Collections that the program asked for made {} of the pause time.",
-                     percent(pause_ns / figures.pause_ns));
+                     format_share(pause_ns / figures.pause_ns));
 }
 
 Finding stalls(const Profile& profile, const Figures& figures) {
   if (profile.stalls.empty()) return {};
-  std::map<std::string, double> by_cause;
+  Tally by_cause;
   for (const Stall& stall : profile.stalls) by_cause[stall.cause] += stall.duration_ns;
-  const auto& [cause, time] =
-      *std::ranges::max_element(by_cause, {}, [](const auto& entry) { return entry.second; });
+  const auto& [cause, time] = largest_of(by_cause);
   const std::string total = format_time(figures.stall_ns);
   if (cause != Stall{}.cause) {
     return fmt::format(
@@ -144,7 +156,7 @@ Finding stalls(const Profile& profile, const Figures& figures) {
   return fmt::format(
       "Threads waited for memory for {} in all (stalls: {}), which no pause figure shows.{}", total,
       profile.stalls.size(),
-      unless_growing(profile, " The collector needs a larger heap or more CPU time."));
+      unless_growing(figures, " The collector needs a larger heap or more CPU time."));
 }
 
 Finding crowded_heap(const Profile& profile, const Figures&) {
@@ -161,7 +173,7 @@ Finding crowded_heap(const Profile& profile, const Figures&) {
   return fmt::format(
       "In the second half of the run, no collection left less than {} of the {} "
       "heap in use.",
-      percent(*lowest / capacity), format_bytes(capacity));
+      format_share(*lowest / capacity), format_bytes(capacity));
 }
 
 Finding area_waste(const Profile& profile, const Figures& figures) {
@@ -179,7 +191,7 @@ Finding area_waste(const Profile& profile, const Figures& figures) {
   return fmt::format(
       "The unused ends of thread-local areas took {} of the allocated memory, {} at "
       "each refill. Try {}.",
-      percent(share), format_bytes(per_refill),
+      format_share(share), format_bytes(per_refill),
       area_option(setup.area_min_bytes, preferred, waste_limit));
 }
 
@@ -188,7 +200,7 @@ Finding outside_areas(const Profile& profile, const Figures&) {
   double avoidable_bytes = 0;
   double commonest_size = 0;
   double commonest_bytes = 0;
-  for (const auto& [size, placement] : profile.bytes_by_size) {
+  for (const auto& [size, placement] : profile.allocations.bytes_by_size) {
     all_bytes += placement.inside_bytes + placement.outside_bytes;
     if (size * objects_per_area > max_area_bytes) continue;
     avoidable_bytes += placement.outside_bytes;
@@ -206,7 +218,7 @@ Finding outside_areas(const Profile& profile, const Figures&) {
   return fmt::format(
       "Objects that an area could hold took the slow path outside one for {} of the "
       "allocated bytes, most often at sizes of {} to {}. Try {}.",
-      percent(avoidable_bytes / all_bytes), format_bytes(commonest_size / 2),
+      format_share(avoidable_bytes / all_bytes), format_bytes(commonest_size / 2),
       format_bytes(commonest_size),
       setup.is_tenure ? area_option(min, preferred, limit)
                       : fmt::format("-XX:MinTLABSize={}", preferred));
@@ -216,7 +228,7 @@ Finding remote_relocation(const Profile& profile, const Figures&) {
   if (!profile.numa) return {};
   const double share = 1 - profile.numa->same_node_bytes / profile.numa->bytes;
   if (share < notable_remote_share) return {};
-  return fmt::format("{} of the {} relocated moved to another NUMA node.", percent(share),
+  return fmt::format("{} of the {} relocated moved to another NUMA node.", format_share(share),
                      format_bytes(profile.numa->bytes));
 }
 
@@ -225,7 +237,7 @@ Finding remote_relocation(const Profile& profile, const Figures&) {
 std::vector<std::string> find_notable(const Profile& profile, const Figures& figures) {
   std::vector<std::string> findings;
   for (const auto rule :
-       {out_of_memory, growing_live_data, largest_live_type, no_collections, serial_by_default,
+       {out_of_memory, growing_live_data, suspected_type, no_collections, serial_by_default,
         much_time_paused, missed_pause_goal, forced_full_collections, requested_collections, stalls,
         crowded_heap, area_waste, outside_areas, remote_relocation}) {
     if (Finding finding = rule(profile, figures)) findings.push_back(std::move(*finding));

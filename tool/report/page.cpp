@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "report/figures.hpp"
+#include "report/flame.hpp"
 #include "report/summary.hpp"
 
 namespace tenure::tool {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t max_points = 2000;
 constexpr std::size_t max_types = 200;
+constexpr std::size_t max_flame_nodes = 3000;
 constexpr double bytes_per_mib = 1 << 20;
 
 using Point = std::array<double, 2>;
@@ -86,7 +88,8 @@ std::vector<Point> percentiles(const Profile& profile) {
 
 Json largest_types(const Profile& profile) {
   using Entry = std::pair<std::string, double>;
-  std::vector<Entry> types{profile.bytes_by_type.begin(), profile.bytes_by_type.end()};
+  std::vector<Entry> types{profile.allocations.bytes_by_type.begin(),
+                           profile.allocations.bytes_by_type.end()};
   std::ranges::stable_sort(types, std::greater{}, &Entry::second);
   types.resize(std::min(types.size(), max_types));
   Json list = Json::array();
@@ -98,7 +101,7 @@ Json largest_types(const Profile& profile) {
 
 Json size_classes(const Profile& profile) {
   Json list = Json::array();
-  for (const auto& [size, placement] : profile.bytes_by_size) {
+  for (const auto& [size, placement] : profile.allocations.bytes_by_size) {
     list.push_back({{"size", size},
                     {"name", format_bytes(size)},
                     {"inside", placement.inside_bytes / bytes_per_mib},
@@ -113,13 +116,21 @@ std::vector<double> numa_percentages(const Profile& profile) {
   return {100 * same_node_bytes / bytes, 100 * local_worker_bytes / bytes};
 }
 
+Json flame_boxes(const Profile& profile) {
+  Json list = Json::array();
+  for (const FlameBox& box : lay_out_flames(profile.allocations.calls, max_flame_nodes)) {
+    list.push_back({box.name, box.kind, box.depth, box.start_bytes, box.bytes});
+  }
+  return list;
+}
+
 Json page_data(const Profile& profile) {
   return {{"summary", summary_json(profile)},         {"young", generation_series(profile, true)},
           {"old", generation_series(profile, false)}, {"cpu", cumulative_cpu(profile)},
           {"heap", heap_in_use(profile, false)},      {"live", heap_in_use(profile, true)},
           {"percentiles", percentiles(profile)},      {"stalls", stalls(profile)},
           {"types", largest_types(profile)},          {"sizes", size_classes(profile)},
-          {"numa", numa_percentages(profile)}};
+          {"numa", numa_percentages(profile)},        {"flames", flame_boxes(profile)}};
 }
 
 /// In JSON a '<' occurs only in strings. Without one, no name can end the script element.

@@ -38,6 +38,7 @@ function collectionTable(byName) {
 function summaryCard({ name, colour, summary }) {
   const card = element("article", element("h3", name), note(summary.setup));
   card.style.borderLeftColor = colour;
+  card.append(element("ul", ...summary.findings.map((finding) => element("li", finding))));
   if (summary.collections > 0) {
     card.append(collectionTable(summary.by_name), element("p",
       `Longest pause: ${formatTime(summary.max_pause_ms)}. Delays, stalls included: 99th percentile ` +
@@ -45,7 +46,6 @@ function summaryCard({ name, colour, summary }) {
       `(${summary.gc_cpu_is_estimate ? "estimate" : "measured"}): ${formatTime(summary.gc_cpu_ms)}` +
       (summary.gc_cpu_ms_per_gb == null ? "." : `, or ${formatTime(summary.gc_cpu_ms_per_gb)} per GB.`)));
   }
-  card.append(element("ul", ...summary.findings.map((finding) => element("li", finding))));
   return card;
 }
 
@@ -201,6 +201,11 @@ function drawAllocationBySize() {
   });
 }
 
+function drawFlameGraphs() {
+  const withStacks = recordings.filter(({ flames }) => flames.length > 0);
+  document.getElementById("allocation").prepend(...withStacks.map(flameGraph));
+}
+
 Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: "#3b4453" });
 Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxHeight: 7 });
 Chart.defaults.datasets.bar.maxBarThickness = 48;
@@ -217,6 +222,7 @@ document.getElementById("summaries").append(...recordings.map(summaryCard));
 drawPauses();
 drawCpu();
 drawHeap();
+drawFlameGraphs();
 drawAllocationByType();
 drawAllocationBySize();
 document.body.dataset.state = "drawn";

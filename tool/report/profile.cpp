@@ -3,44 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
-#include "recording/describe.hpp"
 #include "recording/recording.hpp"
+#include "report/allocations.hpp"
+#include "report/fields.hpp"
 #include "report/figures.hpp"
+#include "report/live_data.hpp"
 
 namespace tenure::tool {
 namespace {
-
-constexpr std::size_t max_label_bytes = 200;
-
-std::string text(const Value& value) { return describe(value, max_label_bytes); }
-
-/// No amount is negative; a JVM writes -1 for one that it does not know.
-std::optional<double> known_amount(const Value& value) {
-  const auto integer = value.integer();
-  if (!integer || *integer < 0) return {};
-  return static_cast<double>(*integer);
-}
-
-double amount(const Value& value) { return known_amount(value).value_or(0); }
-
-class Timeline {
- public:
-  explicit Timeline(const Recording& recording)
-      : start_ns_{recording.chunks().front().header().start_ns} {}
-
-  [[nodiscard]] double seconds_to(const Value& event) const {
-    const long double instant = event["startTime"].integer().value_or(start_ns_);
-    return static_cast<double>((instant - start_ns_) / 1e9);
-  }
-
- private:
-  std::int64_t start_ns_;
-};
 
 double recorded_seconds(const Recording& recording) {
   double seconds = 0;
@@ -48,25 +21,6 @@ double recorded_seconds(const Recording& recording) {
     seconds += std::max(0.0, static_cast<double>(chunk.header().duration_ns) / 1e9);
   }
   return seconds;
-}
-
-/// A JVM names an array of bytes "[B", and one of strings "[Ljava.lang.String;".
-std::string source_spelling(std::string name) {
-  static const std::map<std::string_view, std::string_view> primitives{
-      {"Z", "boolean"}, {"B", "byte"}, {"C", "char"},  {"S", "short"},
-      {"I", "int"},     {"J", "long"}, {"F", "float"}, {"D", "double"}};
-  const std::size_t dimensions = name.find_first_not_of('[');
-  if (dimensions == 0 || dimensions == std::string::npos) return name;
-  std::string element = name.substr(dimensions);
-  if (const auto primitive = primitives.find(element); primitive != primitives.end()) {
-    element = primitive->second;
-  } else if (element.starts_with('L') && element.ends_with(';')) {
-    element = element.substr(1, element.size() - 2);
-  } else {
-    return name;
-  }
-  for (std::size_t i = 0; i < dimensions; ++i) element += "[]";
-  return element;
 }
 
 std::string name_jvm_collector(const Value& configuration) {
@@ -121,10 +75,11 @@ std::vector<Collection> read_collections(const Recording& recording, const Timel
   });
   std::vector<Collection> collections;
   recording.events("jdk.GarbageCollection").each([&](const Value& event) {
-    const auto cpu = cpu_by_id.find(amount(event["gcId"]));
+    const double id = amount(event["gcId"]);
+    const auto cpu = cpu_by_id.find(id);
     collections.push_back({text(event["name"]), text(event["cause"]), timeline.seconds_to(event),
                            amount(event["duration"]), amount(event["sumOfPauses"]),
-                           cpu == cpu_by_id.end() ? std::nullopt : std::optional{cpu->second}});
+                           cpu == cpu_by_id.end() ? std::nullopt : std::optional{cpu->second}, id});
   });
   std::ranges::stable_sort(collections, {}, &Collection::start_s);
   return collections;
@@ -142,11 +97,12 @@ std::vector<double> read_pauses(const Recording& recording) {
   return pauses;
 }
 
-std::vector<HeapReading> read_heap(const Recording& recording, const Timeline& timeline) {
+std::vector<HeapReading> read_heap(const Recording& recording, const Timeline& timeline,
+                                   const std::vector<Collection>& collections) {
   std::set<double> old_ids;
-  recording.events("jdk.GarbageCollection").each([&](const Value& event) {
-    if (!is_young(text(event["name"]))) old_ids.insert(amount(event["gcId"]));
-  });
+  for (const Collection& collection : collections) {
+    if (!is_young(collection.name)) old_ids.insert(collection.id);
+  }
   std::vector<HeapReading> readings;
   recording.events("jdk.GCHeapSummary").each([&](const Value& event) {
     const bool is_after = text(event["when"]) == "After GC";
@@ -185,60 +141,6 @@ std::vector<Stall> read_stalls(const Recording& recording, const Timeline& timel
   return stalls;
 }
 
-/// The bytes that an allocation event stands for. An object that opens an area stands for the area.
-double weight_of(const Value& event) {
-  for (const std::string_view field : {"weight", "tlabSize", "allocationSize"}) {
-    if (const auto bytes = known_amount(event[field])) return *bytes;
-  }
-  return 0;
-}
-
-/// A JVM's first sample of a thread also carries what the thread allocated before the recording.
-template <class Visit>
-void each_sample_but_first(const Events& samples, Visit visit) {
-  std::map<double, Value> earliest_by_thread;
-  samples.each([&](Value sample) {
-    const auto [earliest, is_first] =
-        earliest_by_thread.try_emplace(amount(sample["eventThread"]["osThreadId"]), sample);
-    if (is_first) return;
-    if (sample["startTime"].integer() < earliest->second["startTime"].integer()) {
-      std::swap(sample, earliest->second);
-    }
-    visit(sample);
-  });
-}
-
-std::map<std::string, double> read_bytes_by_type(const Recording& recording, const Setup& setup) {
-  std::map<std::string, double> totals;
-  std::unordered_map<const void*, double*> total_of_class;
-  const auto add = [&](const Value& event) {
-    const Value type = event["objectClass"];
-    double*& total = total_of_class[type.identity()];
-    if (total == nullptr) total = &totals[source_spelling(text(type))];
-    *total += weight_of(event);
-  };
-  const Events& samples = recording.events("jdk.ObjectAllocationSample");
-  setup.is_tenure ? samples.each(add) : each_sample_but_first(samples, add);
-  if (totals.empty()) {
-    recording.events("jdk.ObjectAllocationInNewTLAB").each(add);
-    recording.events("jdk.ObjectAllocationOutsideTLAB").each(add);
-  }
-  return totals;
-}
-
-std::map<double, Placement> read_bytes_by_size(const Recording& recording) {
-  std::map<double, Placement> totals;
-  const auto gather = [&](std::string_view type, double Placement::*side) {
-    recording.events(type).each([&](const Value& event) {
-      const double size = std::max(1.0, amount(event["allocationSize"]));
-      totals[std::exp2(std::ceil(std::log2(size)))].*side += weight_of(event);
-    });
-  };
-  gather("jdk.ObjectAllocationInNewTLAB", &Placement::inside_bytes);
-  gather("jdk.ObjectAllocationOutsideTLAB", &Placement::outside_bytes);
-  return totals;
-}
-
 std::optional<AreaTotals> read_areas(const Recording& recording) {
   AreaTotals totals;
   recording.events("tenure.AreaStatistics").each([&](const Value& event) {
@@ -269,36 +171,26 @@ Failures read_failures(const Recording& recording, const Timeline& timeline) {
   return failures;
 }
 
-std::map<std::string, double> read_last_census(const Recording& recording) {
-  const Events& rows = recording.events("jdk.ObjectCount");
-  const auto last_time = rows.last()["startTime"].integer();
-  std::map<std::string, double> totals;
-  rows.each([&](const Value& row) {
-    if (row["startTime"].integer() != last_time) return;
-    totals[source_spelling(text(row["objectClass"]))] += amount(row["totalSize"]);
-  });
-  return totals;
-}
-
 }  // namespace
 
 Profile read_profile(const Recording& recording, std::string label) {
   const Timeline timeline{recording};
   const Setup setup = read_setup(recording);
+  std::vector<Collection> collections = read_collections(recording, timeline);
+  std::vector<HeapReading> heap = read_heap(recording, timeline, collections);
   return {.label = std::move(label),
           .setup = setup,
           .duration_s = recorded_seconds(recording),
-          .collections = read_collections(recording, timeline),
-          .heap = read_heap(recording, timeline),
+          .collections = std::move(collections),
+          .heap = std::move(heap),
           .stalls = read_stalls(recording, timeline),
           .pauses_ns = read_pauses(recording),
           .delays_ns = read_delays(recording),
-          .bytes_by_type = read_bytes_by_type(recording, setup),
-          .bytes_by_size = read_bytes_by_size(recording),
+          .allocations = read_allocations(recording, setup),
           .areas = read_areas(recording),
           .numa = read_numa(recording),
           .out_of_memory = read_failures(recording, timeline),
-          .live_bytes_by_type = read_last_census(recording)};
+          .live = read_live_data(recording, timeline, setup)};
 }
 
 }  // namespace tenure::tool

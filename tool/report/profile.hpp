@@ -8,6 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "report/call_tree.hpp"
+#include "report/tally.hpp"
+
 namespace tenure::tool {
 
 class Recording;
@@ -19,6 +22,7 @@ struct Collection {
   double elapsed_ns = 0;
   double pause_ns = 0;                    ///< Of all its pauses.
   std::optional<double> recorded_cpu_ns;  ///< A JVM's covers only the pauses.
+  double id = 0;
 };
 
 struct HeapReading {
@@ -44,6 +48,32 @@ struct Stall {
 struct Placement {
   double inside_bytes = 0;
   double outside_bytes = 0;
+};
+
+struct Allocations {
+  Tally bytes_by_type{};
+  std::map<double, Placement> bytes_by_size{};  ///< By the power of two that the size rounds up to.
+  CallTree calls{};
+};
+
+/// Bytes by name at the first and the last look at the heap. With one look, the two are equal.
+struct Looks {
+  Tally first;
+  Tally last;
+};
+
+/// A sampled object that was still alive when the samples were last looked at.
+struct Survivor {
+  std::string type;
+  std::string line;     ///< The top frame of its allocation; empty without a stack.
+  bool is_old = false;  ///< It had lived for a third of the run, as a cache's entries do not.
+};
+
+struct LiveData {
+  Looks types;   ///< After old collections.
+  Tally census;  ///< The last count of types that followed a failure, or that a JVM was asked for.
+  std::map<std::string, Looks> paths_by_type;  ///< The paths from a root along which it is held.
+  std::vector<Survivor> survivors;
 };
 
 /// Tenure's exact counts for its thread-local areas.
@@ -84,12 +114,11 @@ struct Profile {
   std::vector<Stall> stalls;
   std::vector<double> pauses_ns;  ///< Shortest first, as are the next.
   std::vector<double> delays_ns;  ///< Whole waits of single threads, with any pauses in them.
-  std::map<std::string, double> bytes_by_type;
-  std::map<double, Placement> bytes_by_size;  ///< By the power of two that the size rounds up to.
+  Allocations allocations;
   std::optional<AreaTotals> areas;
   std::optional<NumaTotals> numa;
   Failures out_of_memory;
-  std::map<std::string, double> live_bytes_by_type;  ///< At the last census.
+  LiveData live;
 };
 
 [[nodiscard]] Profile read_profile(const Recording& recording, std::string label);

@@ -35,14 +35,6 @@ void check_page_path(const Path& page, std::span<const Path> recordings) {
   }
 }
 
-void write_page(const Path& path, std::span<const Profile> profiles) {
-  const std::string page = render_page(profiles);
-  std::ofstream file{path};
-  if (!(file << page << std::flush)) {
-    throw std::system_error{errno, std::generic_category(), "cannot write " + path.string()};
-  }
-}
-
 void print_summaries(std::span<const Profile> profiles, SummaryFormat format, std::ostream& out) {
   if (format == SummaryFormat::json) {
     Json summaries = Json::array();
@@ -58,6 +50,14 @@ void print_summaries(std::span<const Profile> profiles, SummaryFormat format, st
 }
 
 }  // namespace
+
+void write_page(const Path& path, std::span<const Profile> profiles) {
+  const std::string page = render_page(profiles);
+  std::ofstream file{path};
+  if (!(file << page << std::flush)) {
+    throw std::system_error{errno, std::generic_category(), "cannot write " + path.string()};
+  }
+}
 
 std::vector<Profile> write_report(std::span<const Path> recordings, const Path& page,
                                   SummaryFormat format, std::ostream& out) {

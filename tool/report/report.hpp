@@ -11,6 +11,9 @@ namespace tenure::tool {
 
 enum class SummaryFormat { text, json };
 
+/// Throws `std::system_error`.
+void write_page(const std::filesystem::path& path, std::span<const Profile> profiles);
+
 /// Writes one page that overlays the recordings, and prints their summaries. Returns what it read,
 /// for report/figures.hpp. Throws `BadInput` for a file that is no recording.
 std::vector<Profile> write_report(std::span<const std::filesystem::path> recordings,
