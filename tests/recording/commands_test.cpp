@@ -39,14 +39,63 @@ TEST_F(Commands, HyperAllocPrintsEveryFigureAndWritesNoFile) {
   EXPECT_EQ(run({"ls"}).out, "");
 }
 
-TEST(BenchTable, HasWordsAndUnits) {
-  const tool::Outcome outcome{{"allocated_bytes", std::int64_t{4050384232}},
-                              {"total_pause_ms", 2500.0},
-                              {"seconds", 0.25},
-                              {"checksum", std::int64_t{9007199254740993}}};
+class BriefBench : public WithFiles {
+ protected:
+  [[nodiscard]] Outcome bench(std::vector<std::string> flags) const {
+    flags.insert(flags.begin(), {TENURE_COMMAND, "bench", "hyperalloc", "-a", "16", "-h", "32",
+                                 "-s", "2", "-m", "2", "-d", "0.1"});
+    return run(flags);
+  }
+};
+
+TEST_F(BriefBench, SetsItsFiguresAgainstThoseOfTheSameRun) {
+  const std::string table = bench({"--collector=regional", "--pause-goal=7s"}).out;
+  EXPECT_THAT(table, testing::ContainsRegex("against the pause goal +[0-9.]+% of 7 s\n"));
+  EXPECT_THAT(table, testing::ContainsRegex("against the rate asked for +[0-9.]+% of 16 MB/s\n"));
+  EXPECT_THAT(bench({"--collector=serial"}).out, testing::ContainsRegex("pause goal +none\n"));
+}
+
+TEST_F(BriefBench, LeavesNoFileUnasked) {
+  EXPECT_THAT(bench({}).out, testing::EndsWith("add --record run.jfr\n"));
+  EXPECT_EQ(run({"ls"}).out, "");
+  EXPECT_TRUE(nlohmann::json::accept(bench({"--record=run.jfr", "--json"}).out));
+  EXPECT_EQ(run({"ls"}).out, "run.jfr\n");
+}
+
+TEST_F(BriefBench, EndsWithThePathOfItsRecordingsReport) {
+  const std::string out = bench({"--record=%%p-%p-%t.jfr"}).out;
+  ASSERT_THAT(out, testing::ContainsRegex("\nThe charts are in %p-[-_0-9]+.report.html\n$"));
+  const std::size_t name = out.rfind(' ') + 1;
+  EXPECT_THAT(read_file(path(out.substr(name, out.size() - name - 1))), HasSubstr("32 MiB heap"));
+}
+
+TEST_F(BriefBench, ChartsNothingButItsOwnRecording) {
+  record("taken.jfr", emit_every_event);
+  write("notes.jfr", "no recording");
+  const auto beside_a_writer = [&](const std::string& file) {
+    return run({"flock", file, TENURE_COMMAND, "bench", "sleepers", "--threads=1",
+                "--collections=1", "--record", file});
+  };
+  for (const Outcome& outcome : {beside_a_writer("taken.jfr"), beside_a_writer("notes.jfr"),
+                                 bench({"--record=/dev/null"})}) {
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.out, Not(HasSubstr("charts")));
+  }
+}
+
+TEST(BenchTable, HasWordsUnitsAndBaselines) {
+  using tool::Baseline;
+  using enum tool::Unit;
+  const tool::Outcome outcome{
+      {"allocated_bytes", std::int64_t{4050384232}, bytes, Baseline{"the heap", 1.0 * GiB}},
+      {"total_pause_ms", 2500.0, milliseconds, Baseline{"the run", 10'000.0}},
+      {"seconds", 0.25, seconds},
+      {"checksum", std::int64_t{9007199254740993}}};
   EXPECT_THAT(tool::as_table({&outcome, 1}),
-              testing::MatchesRegex("Allocated +3.77 GiB\nTotal pause +2.5 s\nRun time +250 ms\n"
-                                    "Checksum +9007199254740993\n"));
+              testing::MatchesRegex("Allocated +3.77 GiB\n  against the heap +3.8 x 1 GiB\n"
+                                    "Total pause +2.5 s\n  against the run +25.0% of 10 s\n"
+                                    "Run time +250 ms\nChecksum +9007199254740993\n"));
+  EXPECT_EQ(nlohmann::json::parse(tool::as_json(outcome)).size(), outcome.size());
 }
 
 TEST_F(Commands, AKilledProgramsRecordingOpens) {

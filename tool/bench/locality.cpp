@@ -77,10 +77,10 @@ Outcome survey(const std::vector<Owner>& owners) {
     }
   }
   return {{"nodes", std::ssize(owners)},
-          {"live_bytes", live},
-          {"relocated_bytes", std::reduce(relocated.begin(), relocated.end())},
-          {"relocated_bytes_by_node", relocated},
-          {"home_share", static_cast<double>(at_home) / static_cast<double>(live)}};
+          {"live_bytes", live, Unit::bytes},
+          {"relocated_bytes", std::reduce(relocated.begin(), relocated.end()), Unit::bytes},
+          {"relocated_bytes_by_node", relocated, Unit::bytes},
+          {"home_share", static_cast<double>(at_home) / static_cast<double>(live), Unit::share}};
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ std::string label_of(std::string_view key) {
       {"max_delay_ms", "Longest delay"},
       {"p99_pause_ms", "Pause, 99th percentile"},
       {"p99_delay_ms", "Delay, 99th percentile"},
-      {"mb_per_s", "Rate asked for"},
+      {"mb_per_s", "MB/s asked for"},
       {"achieved_mb_per_s", "Rate achieved"},
       {"relocated_bytes_by_node", "Relocated, by node"}};
   if (const auto found = unusual.find(key); found != unusual.end())
@@ -40,20 +40,23 @@ std::string label_of(std::string_view key) {
   return label;
 }
 
-/// Shows a value in the unit that its key names.
 struct AsText {
-  std::string_view key;
+  Unit unit;
 
   std::string operator()(double number) const {
-    if (key.find("_bytes") != std::string_view::npos) return format_bytes(number);
-    if (key.ends_with("_ms")) return format_time(number * 1e6);
-    if (key.ends_with("seconds")) return format_time(number * 1e9);
-    if (key.ends_with("mb_per_s")) return fmt::format("{:.0f} MB/s", number);
-    if (key.ends_with("_share")) return fmt::format("{:.1f}%", 100 * number);
-    return fmt::format("{:.0f}", number);
+    switch (unit) {
+      case Unit::bytes: return format_bytes(number);
+      case Unit::milliseconds: return format_time(number * 1e6);
+      case Unit::seconds: return format_time(number * 1e9);
+      case Unit::mb_per_second: return fmt::format("{:.0f} MB/s", number);
+      case Unit::share: return fmt::format("{:.1f}%", 100 * number);
+      case Unit::none: break;
+    }
+    return fmt::to_string(number);
   }
   std::string operator()(std::int64_t number) const {
-    return key == "checksum" ? std::to_string(number) : (*this)(static_cast<double>(number));
+    // A double would lose a checksum's last digits.
+    return unit == Unit::none ? std::to_string(number) : (*this)(static_cast<double>(number));
   }
   std::string operator()(const std::string& text) const { return text; }
   std::string operator()(const std::vector<std::int64_t>& numbers) const {
@@ -62,6 +65,22 @@ struct AsText {
     return fmt::to_string(fmt::join(texts, ", "));
   }
 };
+
+std::string value_text(const Measurement& measurement) {
+  return std::visit(AsText{measurement.unit}, measurement.value);
+}
+
+/// Such as "12.5% of 200 ms" or "8 x 256 MiB". The measurement must be a number.
+std::string comparison_text(const Measurement& measurement) {
+  const double baseline = measurement.baseline ? measurement.baseline->value.value_or(0) : 0;
+  if (baseline == 0) return "none";
+  const auto* whole = std::get_if<std::int64_t>(&measurement.value);
+  const double ratio =
+      (whole ? static_cast<double>(*whole) : std::get<double>(measurement.value)) / baseline;
+  const std::string base = AsText{measurement.unit}(baseline);
+  return ratio < 2 ? fmt::format("{:.1f}% of {}", 100 * ratio, base)
+                   : fmt::format("{:.1f} x {}", ratio, base);
+}
 
 nlohmann::ordered_json as_object(const Outcome& outcome) {
   nlohmann::ordered_json object;
@@ -84,12 +103,15 @@ std::string as_json(std::span<const Outcome> outcomes) {
 std::string as_table(std::span<const Outcome> outcomes) {
   std::string table;
   for (std::size_t row = 0; row < outcomes.front().size(); ++row) {
-    const std::string& key = outcomes.front()[row].name;
-    table += fmt::format("{:<24}", label_of(key));
-    for (const Outcome& outcome : outcomes) {
-      table += fmt::format(" {:>18}", std::visit(AsText{key}, outcome[row].value));
-    }
-    table += '\n';
+    const auto add_line = [&](const std::string& label, auto text_of) {
+      table += fmt::format("{:<28}", label);
+      for (const Outcome& outcome : outcomes)
+        table += fmt::format("  {:>18}", text_of(outcome[row]));
+      table += '\n';
+    };
+    const Measurement& first = outcomes.front()[row];
+    add_line(label_of(first.name), value_text);
+    if (first.baseline) add_line("  against " + first.baseline->name, comparison_text);
   }
   return table;
 }

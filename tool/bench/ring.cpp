@@ -30,7 +30,7 @@ Outcome run_ring(Heap& /*heap*/, std::uint32_t scale, Progress& progress) {
       progress.count(i, messages);
     }
   }
-  return {{"checksum", sum}, {"worst_gap_ms", Milliseconds{worst_gap}.count()}};
+  return {{"checksum", sum}, {"worst_gap_ms", Milliseconds{worst_gap}.count(), Unit::milliseconds}};
 }
 
 }  // namespace tenure::tool

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <memory>
 
+#include "bench/charts.hpp"
 #include "bench/hyperalloc/hyperalloc.hpp"
 #include "bench/locality.hpp"
 #include "bench/measure.hpp"
@@ -44,17 +45,34 @@ Options Request<LocalitySettings>::heap_options() const {
 template <class Settings>
 using Runner = std::function<Outcome(Heap&, const Settings&, Progress&)>;
 
+// A recording costs a little time and leaves a file, so none is made unasked.
+void run_for_a_reader(const std::string& name, Options options, const Workload& workload) {
+  const auto recording =
+      options.record ? std::optional{settle_recording_path(options)} : std::nullopt;
+  const Outcome outcome = measure(name, options, workload);
+  std::cout << as_table({&outcome, 1}) << std::flush;
+  if (!recording) {
+    std::cout << "\nFor a page of charts, add --record run.jfr\n";
+  } else if (const auto page = chart_own_recording(*recording)) {
+    std::cout << "\nThe charts are in " << page->string() << '\n';
+  }
+}
+
 // Call this after adding the workload's own flags, so that its help lists those first.
 template <class Settings>
 void run_from(CLI::App& command, const std::shared_ptr<Request<Settings>>& request,
               const Runner<Settings>& run) {
-  command.add_flag("--json", request->is_json, "Print the results as JSON");
+  command.add_flag("--json", request->is_json, "Print JSON, and write no page beside a recording");
   add_heap_flags(command, request->options);
   command.callback([request, run, name = command.get_name()] {
-    const Outcome outcome = measure(
-        name, request->heap_options(),
-        [&](Heap& heap, Progress& progress) { return run(heap, request->settings, progress); });
-    std::cout << (request->is_json ? as_json(outcome) : as_table({&outcome, 1}));
+    const Workload workload = [&](Heap& heap, Progress& progress) {
+      return run(heap, request->settings, progress);
+    };
+    if (request->is_json) {
+      std::cout << as_json(measure(name, request->heap_options(), workload));
+    } else {
+      run_for_a_reader(name, request->heap_options(), workload);
+    }
   });
 }
 

@@ -101,7 +101,8 @@ Outcome run_hyperalloc(Heap& heap, HyperAllocSettings settings, Progress& progre
                          mb_per_second);
   close_output(results, settings.result_file);
   close_output(rate_log, settings.rate_log);
-  return {{"achieved_mb_per_s", mb_per_second}};
+  const Baseline asked_for{"the rate asked for", static_cast<double>(settings.mb_per_second)};
+  return {{"achieved_mb_per_s", mb_per_second, Unit::mb_per_second, asked_for}};
 }
 
 }  // namespace tenure::tool
