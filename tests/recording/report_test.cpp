@@ -137,6 +137,19 @@ TEST_F(Findings, NeitherAWarmUpNorOldGarbageIsGrowth) {
   EXPECT_EQ(only_finding(), "");
 }
 
+TEST_F(Findings, GrowthThatEndsLevelIsAWarmUpIfOldCollectionsCease) {
+  profile.setup.max_heap_bytes = 1 * GiB;
+  profile.heap = {{0, 23 * MiB, true, true},
+                  {1.5, 96 * MiB, true, true},
+                  {2.8, 130 * MiB, true, true},
+                  {4, 131 * MiB, true, true}};
+  EXPECT_THAT(only_finding(), HasSubstr("kept growing"));
+  profile.heap.push_back({7.5, 196 * MiB, true, false});
+  EXPECT_EQ(only_finding(), "");
+  profile.heap[3].used_bytes = 160 * MiB;
+  EXPECT_THAT(only_finding(), HasSubstr("kept growing"));
+}
+
 TEST(Page, ThinsALongSeriesButKeepsItsSpike) {
   tool::Profile profile;
   for (int i = 0; i < 100'000; ++i) profile.stalls.push_back({i * 0.5, i == 54'321 ? 777e6 : 1e6});

@@ -9,6 +9,7 @@ namespace {
 
 constexpr double least_rise = 1.1;
 constexpr double least_growth_bytes = 1 << 20;
+constexpr double level_share = 0.1;  ///< Of the rise before.
 
 /// The lowest reading from `time_s` on. One may hold garbage, but none misses anything that lives.
 HeapReading floor_from(const std::vector<HeapReading>& readings, double time_s) {
@@ -33,7 +34,14 @@ std::optional<Growth> find_steady_growth(const Profile& profile) {
       late.used_bytes - early.used_bytes < least_growth_bytes) {
     return {};
   }
-  return Growth{early, live.back()};
+  // A warm-up can span all the old collections. It ends level, and the program runs on without
+  // them, whereas a leak that is level with a full heap needs ever more of them.
+  const HeapReading& last = live.back();
+  const bool ends_level =
+      last.time_s - late.time_s >= third_s / 2 &&
+      last.used_bytes - late.used_bytes < level_share * (late.used_bytes - middle.used_bytes);
+  if (ends_level && profile.heap.back().time_s - last.time_s >= third_s) return {};
+  return Growth{early, last};
 }
 
 }  // namespace tenure::tool
