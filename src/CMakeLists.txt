@@ -4,15 +4,17 @@ find_package(Threads REQUIRED)
 add_library(tenure)
 add_library(tenure::tenure ALIAS tenure)
 
-# Options, logs and recordings take no time to speak of, so they are compiled to be small.
+# Options, logs, recordings and inspections take no time to speak of, so they are compiled to be small.
 add_library(tenure-cold OBJECT)
-tenure_add_folders(tenure-cold config telemetry)
+tenure_add_folders(tenure-cold config telemetry inspection)
 target_compile_options(tenure-cold PRIVATE $<$<CONFIG:Release>:-Os>)
 
 tenure_add_folders(tenure base platform heap runtime tracing collectors api)
 target_sources(tenure PRIVATE $<TARGET_OBJECTS:tenure-cold>)
 # In a unit of their own, the containers are linked only into the programs that call them.
 set_source_files_properties(api/containers/containers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+include(${PROJECT_SOURCE_DIR}/cmake/libbacktrace.cmake)
+tenure_embed_libbacktrace(tenure libbacktrace)
 
 set(dependencies fmt::fmt Threads::Threads)
 foreach(part tenure tenure-cold)
@@ -50,7 +52,7 @@ if(BUILD_SHARED_LIBS)
   set_property(TARGET tenure PROPERTY LINK_DEPENDS ${exports})
 
   add_library(tenure-internals STATIC EXCLUDE_FROM_ALL
-    $<TARGET_OBJECTS:tenure> $<TARGET_OBJECTS:tenure-cold>)
+    $<TARGET_OBJECTS:tenure> $<TARGET_OBJECTS:tenure-cold> ${libbacktrace})
   target_include_directories(tenure-internals PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(tenure-internals PRIVATE ${dependencies})
 else()

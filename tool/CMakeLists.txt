@@ -6,7 +6,7 @@ find_package(ZLIB REQUIRED)
 
 # Everything but the command line, so that tests can link it.
 add_library(tenure-tool STATIC)
-tenure_add_folders(tenure-tool bench experiment explain recording report)
+tenure_add_folders(tenure-tool bench experiment explain inspect recording report)
 target_include_directories(tenure-tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenure-tool
   PUBLIC tenure fmt::fmt nlohmann_json::nlohmann_json

@@ -104,6 +104,7 @@ struct TENURE_API Options {
   std::optional<std::size_t> record_max_size{};
   std::optional<std::chrono::nanoseconds> record_max_age{};
   std::optional<std::chrono::nanoseconds> record_delay{};
+  std::optional<bool> inspect{};
 
   std::optional<bool> verify{};
   std::optional<bool> poison{};

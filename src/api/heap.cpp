@@ -13,6 +13,7 @@
 #include "collectors/concurrent/concurrent.hpp"
 #include "collectors/generational/generational.hpp"
 #include "collectors/regional/regional.hpp"
+#include "inspection/server.hpp"
 #include "platform/stack.hpp"
 #include "runtime/attachment.hpp"
 #include "runtime/runtimes.hpp"
@@ -71,7 +72,11 @@ tenure_status collect(tenure_heap* heap, Effort effort) {
 tenure_heap::tenure_heap(const Plan& plan, const Topology& topology, double address_factor,
                          CollectorMaker make_collector)
     : Runtime{plan, topology, address_factor}, recorder{plan, TENURE_VERSION} {
-  set_collector(make_collector(*this));
+  std::unique_ptr<Collector> made = make_collector(*this);
+  ObjectGraph* const own_graph = made->own_graph();
+  ObjectGraph& objects =
+      own_graph != nullptr ? *own_graph : typed_graph.emplace(HeapView{heap(), roots(), *made});
+  set_collector(std::move(made), objects);
 }
 
 Topology tenure_heap::topology_for(const Plan& plan) {
@@ -80,7 +85,14 @@ Topology tenure_heap::topology_for(const Plan& plan) {
 }
 
 tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology) {
-  return create(plan, topology, &make_moving_collector);
+  tenure_heap* const heap = create(plan, topology, &make_moving_collector);
+  heap->open_to_inspection();
+  return heap;
+}
+
+void tenure_heap::open_to_inspection() {
+  if (!plan().allows_inspection) return;
+  blocking([&] { if_memory_allows([&] { inspection::offer(subject); }); });
 }
 
 tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology,
@@ -89,6 +101,7 @@ tenure_heap* tenure_heap::create(const Plan& plan, const Topology& topology,
   std::unique_ptr<tenure_heap> heap = construct(plan, topology, make_collector);
   heap->events().add(heap->log.emplace(plan));
   heap->events().add(heap->recorder);
+  heap->events().add(heap->subject);
   if (plan.recording) heap->recorder.start(*plan.recording);
   attach(*heap);
   try {
@@ -117,6 +130,7 @@ void tenure_heap_destroy(tenure_heap* heap) {
   if (heap == nullptr) return;
   const InLibrary inside;
   const CancellationDeferred deferred;
+  blocking([&] { inspection::withdraw(heap->subject); });
   heap->shut_down();
   delete heap;
   reserve::release_spares();

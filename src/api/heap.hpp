@@ -5,10 +5,11 @@
 
 #include <tenure/c/heap.h>
 
+#include "inspection/subject.hpp"
 #include "runtime/runtime.hpp"
 #include "telemetry/flight/flight_recorder.hpp"
 #include "telemetry/log.hpp"
-#include "tracing/heap_walk.hpp"
+#include "tracing/typed_graph.hpp"
 
 /// A runtime, with its collector and the sinks for its events.
 struct tenure_heap : tenure::gc::Runtime {
@@ -19,7 +20,7 @@ struct tenure_heap : tenure::gc::Runtime {
   [[nodiscard]] static tenure_heap* create(const tenure::Plan& plan,
                                            const tenure::gc::Topology& topology,
                                            CollectorMaker make_collector);
-  /// The same, with the moving collector that the plan names.
+  /// The same, with the moving collector that the plan names, and open to inspection.
   [[nodiscard]] static tenure_heap* create(const tenure::Plan& plan,
                                            const tenure::gc::Topology& topology);
   /// The nodes of this machine, as far as the plan is to use them.
@@ -28,15 +29,13 @@ struct tenure_heap : tenure::gc::Runtime {
   tenure_heap(const tenure::Plan& plan, const tenure::gc::Topology& topology, double address_factor,
               CollectorMaker make_collector);
 
+  /// Once it may be walked and collected from another thread, and if the plan allows.
+  void open_to_inspection();
+
   [[nodiscard]] tenure::gc::HeapView view() { return {heap(), roots(), collector()}; }
 
   std::optional<tenure::LogSink> log;
   tenure::FlightRecorder recorder;
+  std::optional<tenure::gc::TypedGraph> typed_graph;
+  tenure::inspection::Subject subject{*this, recorder};
 };
-
-namespace tenure::gc {
-
-/// Counts the reachable objects in a pause, if a recording is there to take the result.
-void record_census(tenure_heap& heap);
-
-}  // namespace tenure::gc

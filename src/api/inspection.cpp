@@ -1,12 +1,14 @@
 #include <tenure/c/inspection.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 
 #include <tenure/cpp/heap.hpp>
 
 #include "api/errors.hpp"
 #include "api/heap.hpp"
+#include "telemetry/metrics.hpp"
 #include "tracing/heap_walk.hpp"
 #include "tracing/verifier.hpp"
 
@@ -20,12 +22,16 @@ std::vector<CensusRow> detail::census(tenure_heap* heap) {
   return {rows.begin(), rows.end()};
 }
 
-void gc::record_census(tenure_heap& heap) {
-  if (!heap.events().is_recording()) return;
-  const std::vector<CensusRow> rows = detail::census(&heap);
-  const std::uint64_t latest_collection =
-      std::max<std::uint64_t>(heap.statistics().collections, 1) - 1;
-  blocking([&] { heap.events().on_census({latest_collection, rows}); });
+std::string detail::metrics(const tenure_heap* heap) {
+  const InLibrary inside;
+  return format_metrics(heap->statistics(), collector_name(heap->plan().collector));
+}
+
+std::size_t tenure_metrics(const tenure_heap* heap, char* text, std::size_t size) {
+  return guarded([&] {
+    require(text != nullptr || size == 0, "there is no room for the metrics: the text is null");
+    return static_cast<std::size_t>(std::snprintf(text, size, "%s", detail::metrics(heap).c_str()));
+  });
 }
 
 std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {

@@ -2,7 +2,6 @@
 #include <tenure/c/objects.h>
 
 #include "api/errors.hpp"
-#include "api/heap.hpp"
 #include "base/report.hpp"
 #include "heap/doubtful_types.hpp"
 #include "runtime/attachment.hpp"
@@ -15,16 +14,6 @@ using namespace tenure;
 using namespace tenure::gc;
 
 namespace {
-
-/// A failure leaves a census in the recording, which shows what filled the heap.
-Object allocate_or_explain(Mutator& mutator, const Type& type, std::size_t length) {
-  try {
-    return mutator.runtime().allocator().allocate(mutator, type, length);
-  } catch (const Failure&) {
-    if_memory_allows([&] { record_census(static_cast<tenure_heap&>(mutator.runtime())); });
-    throw;
-  }
-}
 
 [[noreturn]] void refuse_to_clone(const Type& type) {
   const char* const reason = type.is_ephemeron ? "it is a weak reference"
@@ -75,7 +64,8 @@ bool exchange_in(tenure_slot* slot, tenure_value& expected, tenure_value desired
 void* tenure_detail_allocate_slow(const tenure_type* type, std::size_t length) {
   return guarded([&] {
     Mutator& mutator = running_mutator();
-    const Object object = allocate_or_explain(mutator, static_cast<const Type&>(*type), length);
+    const Object object =
+        mutator.runtime().allocator().allocate(mutator, static_cast<const Type&>(*type), length);
     DoubtfulTypes::offer_sample(object, mutator.runtime().heap().range());
     return pointer_at(object.payload());
   });

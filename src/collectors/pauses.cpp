@@ -48,7 +48,7 @@ Pauses::Pauses(const CollectorParts& parts, Collector& collector)
       allowance_{parts.allowance},
       checkpoints_{{heap_, roots_, collector}, plan_.checks.verify},
       audit_{{heap_, roots_, collector}, spaces_, parts.finalizers},
-      marker_{heap_, parts.workers, parts.finalizers, plan_.reserve_heap_bytes},
+      marker_{heap_, parts.workers, parts.finalizers, parts.censuses, plan_.reserve_heap_bytes},
       evacuator_{plan_, heap_, parts.workers, parts.finalizers},
       compactor_{heap_, spaces_, parts.workers, parts.finalizers, marker_} {}
 

@@ -242,6 +242,7 @@ Plan plan(const Options& options, const Environment& environment) {
   plan.areas = plan_areas(options);
   plan.pause_goal = options.pause_goal.value_or(plan.pause_goal);
   plan.numa = options.numa.value_or(plan.numa);
+  plan.allows_inspection = options.inspect.value_or(plan.allows_inspection);
   plan.uncommit_delay = options.uncommit_delay.value_or(plan.uncommit_delay);
   plan.safepoint_warning = options.safepoint_warning.value_or(plan.safepoint_warning);
   plan.checks = plan_checks(options);

@@ -85,6 +85,7 @@ struct Plan {
   LogPlan log;
   std::vector<LogPlan> more_logs;
   std::optional<RecordingPlan> recording;
+  bool allows_inspection = true;
 
   Options given;            ///< What was asked for.
   Environment environment;  ///< What was detected.

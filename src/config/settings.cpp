@@ -43,6 +43,7 @@ Options options_in_force(const Plan& plan) {
   options.record_duration = plan.recording ? plan.recording->duration : std::nullopt;
   options.record_max_size = plan.recording ? plan.recording->max_bytes : std::nullopt;
   options.record_max_age = plan.recording ? plan.recording->max_age : std::nullopt;
+  options.inspect = plan.allows_inspection;
 
   options.verify = plan.checks.verify;
   options.poison = plan.checks.poison;

@@ -177,6 +177,9 @@ std::vector<Option> make_table() {
      {}, {}, "unlimited"},
     {log, "record-delay", field(&Options::record_delay, values::duration, 0s, longest_time),
      "Record no events for this long at first. Default 0."},
+    {log, "inspect", field(&Options::inspect, values::on_off),
+     "Let the process's own user and root look into the heap with `tenure inspect`. Default on.",
+     {{"-XX:+DisableAttachMechanism", "off"}, {"-XX:-DisableAttachMechanism", "on"}}, "on"},
 
     {checks, "verify", field(&Options::verify, values::flag),
      "Check the whole heap around each collection, and abort at the first fault.", {}, "on"},

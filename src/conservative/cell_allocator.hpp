@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <mutex>
 
+#include "conservative/cell_graph.hpp"
 #include "conservative/cell_space.hpp"
 #include "conservative/client_thread.hpp"
 #include "runtime/runtime.hpp"
@@ -13,7 +14,8 @@ namespace tenure::conservative {
 /// returns null when the heap is exhausted, and may throw std::bad_alloc.
 class CellAllocator {
  public:
-  CellAllocator(Runtime& runtime, const Layouts& layouts, CellTable& cells, CellSpace& space);
+  CellAllocator(Runtime& runtime, const Layouts& layouts, CellTable& cells, CellSpace& space,
+                SampledCells& samples);
 
   [[nodiscard]] void* allocate(ClientThread& thread, KindId kind, std::size_t bytes);
   /// At least one object, and more if they are at hand, linked through their first words.
@@ -25,14 +27,16 @@ class CellAllocator {
 
  private:
   [[nodiscard]] bool refill(CellArea& area, KindId kind, unsigned size_class);
-  [[nodiscard]] bool find_stretch(CellArea& area, KindId kind, Request& request);
+  [[nodiscard]] std::size_t find_stretch(CellArea& area, KindId kind, Request& request);
   [[nodiscard]] std::size_t take_new_page(CellArea& area, KindId kind, Node node);
   [[nodiscard]] void* allocate_large(Mutator& mutator, KindId kind, std::size_t bytes);
+  void offer_sample(void* object, std::size_t stretch_bytes);
 
   Runtime& runtime_;
   const Layouts& layouts_;
   CellTable& cells_;
   CellSpace& space_;
+  SampledCells& samples_;
   const bool counts_each_;  // For `--collect-every`, no allocation may bypass the runtime's loop.
 
   std::mutex shared_mutex_;

@@ -3,7 +3,6 @@
 #include <atomic>
 
 #include "conservative/cell_area.hpp"
-#include "conservative/scanner.hpp"
 #include "runtime/mutator.hpp"
 
 namespace tenure::conservative {
@@ -19,7 +18,7 @@ class ClientThread : public Mutator::Extension {
   }
 
   /// In a pause: reads the frames and registers of a thread, on whatever stack it was stopped.
-  static void scan_stack(const Mutator& mutator, Scanner& scanner);
+  static void scan_stack(const Mutator& mutator, RangeVisitor read);
 
   Mutator& mutator;
   CellAreas areas;

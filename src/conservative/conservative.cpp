@@ -63,6 +63,7 @@ void ConservativeCollector::run(std::string_view why) {
     judge_the_dead();
     client_.note(Step::sweep_start);
     live = sweep(pages);
+    if (parts_.censuses.is_one_wanted()) parts_.censuses.hand_in(take_census());
     traced_bytes_ = live.bytes_with_slots;
     const std::size_t kept_bytes = parts_.heap.used_bytes() - heap_.space.offer_gaps();
     parts_.allowance.after_old(
@@ -148,6 +149,7 @@ void ConservativeCollector::judge_the_dead() {
   heap_.long_links.clear_dead(heap_.cells);
   heap_.short_links.forget_homeless(heap_.cells);
   heap_.long_links.forget_homeless(heap_.cells);
+  heap_.samples.forget_the_dead(heap_.cells);
 }
 
 LiveData ConservativeCollector::sweep(std::span<Page* const> pages) {
@@ -172,6 +174,21 @@ LiveData ConservativeCollector::sweep(std::span<Page* const> pages) {
   }
   heap_.space.free_pages(empty);
   return live;
+}
+
+Census ConservativeCollector::take_census() const {
+  Census census{{}, heap_.samples.all()};
+  for (const Page* page : parts_.heap.all_pages()) {
+    const Cell first = heap_.cells.cell_in_heap(page->range.begin);
+    census.add(type_key_of(first.kind, first.bytes), page->live_bytes / first.bytes,
+               page->live_bytes);
+  }
+  return census;
+}
+
+void ConservativeCollector::walk(const WorldStopped& stopped, GraphVisitor& visitor) {
+  const auto for_each_root = [&](RootVisitor visit) { client_.for_each_root(stopped, visit); };
+  walk_cells(parts_.heap, heap_.cells, heap_.layouts, heap_.samples, for_each_root, visitor);
 }
 
 }  // namespace tenure::conservative

@@ -32,10 +32,12 @@ class Client {
   virtual ~Client() = default;
 
   [[nodiscard]] virtual bool allows_collection() = 0;
-  /// Whether its own mark procedures may run on several threads.
+  /// Whether it expects other threads, so that its own mark procedures may run on several.
   [[nodiscard]] virtual bool allows_workers() = 0;
   virtual void note(Step step) = 0;
   virtual void push_roots(const WorldStopped& stopped, Scanner& scanner) = 0;
+  /// Those of the roots that can be read with none of the program's code. Stacks come last.
+  virtual void for_each_root(const WorldStopped& stopped, RootVisitor visit) = 0;
 };
 
 /// The memory that a conservative heap consists of, and what the client has registered with it.
@@ -44,11 +46,12 @@ struct CellHeap {
   explicit CellHeap(Runtime& runtime)
       : cells{runtime.heap()},
         space{runtime.heap(), runtime.spaces(), cells},
-        allocator{runtime, layouts, cells, space} {}
+        allocator{runtime, layouts, cells, space, samples} {}
 
   Layouts layouts;
   CellTable cells;
   CellSpace space;
+  SampledCells samples;
   CellAllocator allocator;
   Finalization finalization;
   WeakLinks short_links;  ///< Cleared before finalizers can keep their targets.
@@ -57,7 +60,7 @@ struct CellHeap {
 
 /// `conservative`: one pause that marks in parallel and frees the empty pages. Nothing moves, and
 /// the threads that allocate find the gaps in the other pages.
-class ConservativeCollector final : public Collector {
+class ConservativeCollector final : public Collector, public ObjectGraph {
  public:
   ConservativeCollector(Runtime& runtime, Client& client);
 
@@ -73,6 +76,13 @@ class ConservativeCollector final : public Collector {
   void end_idleness() override { mutex_.unlock(); }
   [[nodiscard]] bool has_due_finalizers() const override { return heap_.finalization.has_due(); }
   void forget_threads() override {}
+  [[nodiscard]] ObjectGraph* own_graph() override { return this; }
+  [[nodiscard]] bool may_collect_from_outside() override { return client_.allows_workers(); }
+
+  void walk(const WorldStopped& stopped, GraphVisitor& visitor) override;
+  [[nodiscard]] std::string name_of(TypeKey type) const override {
+    return conservative::name_of(type, heap_.layouts);
+  }
 
  private:
   [[nodiscard]] std::unique_lock<std::mutex> take_turn();
@@ -84,6 +94,7 @@ class ConservativeCollector final : public Collector {
   void trace(FunctionRef<void(Scanner&)> push_roots);
   void judge_the_dead();
   [[nodiscard]] LiveData sweep(std::span<Page* const> pages);
+  [[nodiscard]] Census take_census() const;
   [[nodiscard]] unsigned workers_wanted();
 
   const CollectorParts parts_;

@@ -34,11 +34,11 @@ void StaticRoots::clear_exclusions() {
   exclusions_.clear();
 }
 
-void StaticRoots::scan(Scanner& scanner, bool with_globals) {
+void StaticRoots::scan(RangeVisitor visit, bool with_globals) {
   MemoryReader reader;
   const auto read = [&](ForeignMemory memory) {
     for_each_part_outside(exclusions_, memory, [&](ForeignMemory part) {
-      reader.for_each_readable(part, [&](Range, Range contents) { scanner.read_data(contents); });
+      reader.for_each_readable(part, [&](Range, Range contents) { visit(contents); });
     });
   };
   for (const Range range : ranges_) read({range});

@@ -3,10 +3,12 @@
 #include <mutex>
 
 #include "base/list.hpp"
-#include "conservative/scanner.hpp"
+#include "platform/stack.hpp"
 #include "runtime/globals.hpp"
 
 namespace tenure::conservative {
+
+using namespace gc;
 
 /// The memory outside stacks and the heap that may hold pointers: the ranges that the client adds,
 /// and its globals. A thread changes it while it runs inside the library.
@@ -22,7 +24,7 @@ class StaticRoots {
   void clear_exclusions();
 
   /// In a pause.
-  void scan(Scanner& scanner, bool with_globals);
+  void scan(RangeVisitor visit, bool with_globals);
 
  private:
   Globals& globals_;

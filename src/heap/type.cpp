@@ -21,7 +21,14 @@ constexpr std::size_t never_inline = 2 * GiB;
 struct OwnedParts {
   std::string name;
   std::vector<std::uint32_t> slot_offsets;
+  std::vector<Member> members;
 };
+
+// Under the table's lock. Never destroyed, since a heap may outlive this file's statics.
+std::vector<const OwnedParts*>& owned_parts() {
+  static auto& parts = *new std::vector<const OwnedParts*>;
+  return parts;
+}
 
 [[noreturn]] void reject(const std::string& name, std::string_view reason) {
   throw Failure{TENURE_INVALID_ARGUMENT, fmt::format("cannot define type {}: {}", name, reason)};
@@ -75,6 +82,19 @@ std::vector<std::uint32_t> checked_offsets(std::span<const std::size_t> listed, 
   return offsets;
 }
 
+std::vector<Member> checked_members(const tenure_type_spec& spec, const std::string& name) {
+  if (spec.member_count != 0 && spec.members == nullptr) reject(name, "members is null");
+  std::vector<Member> members;
+  for (const tenure_member& member : std::span{spec.members, spec.member_count}) {
+    if (member.name == nullptr) reject(name, "a member has no name");
+    if (member.offset > spec.size || member.size > spec.size - member.offset) {
+      reject(name, fmt::format("the member {} is outside its {} bytes", member.name, spec.size));
+    }
+    members.push_back({member.name, member.offset, member.size});
+  }
+  return members;
+}
+
 }  // namespace
 
 constinit std::array<Type, TypeTable::capacity> TypeTable::types_{};
@@ -97,13 +117,14 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
       (!in_element.empty() && in_element.size() * word_bytes == spec.element_size);
   if (elements_are_slots) in_element.clear();
   offsets.insert(offsets.end(), in_element.begin(), in_element.end());
+  std::vector<Member> members = checked_members(spec, name);
 
   const std::scoped_lock lock{mutex()};
-  // Never destroyed, since a heap may outlive this file's statics.
-  static auto& parts = *new std::vector<const OwnedParts*>;
+  std::vector<const OwnedParts*>& parts = owned_parts();
   const std::size_t index = parts.size() + 1;
   if (index == capacity) reject(name, "a process can define at most 65,535 types");
-  const OwnedParts& owned = *parts.emplace_back(new OwnedParts{name, std::move(offsets)});
+  const OwnedParts& owned =
+      *parts.emplace_back(new OwnedParts{name, std::move(offsets), std::move(members)});
 
   Stamp::choose();
   if (spec.inner_pointers) Stamp::distrust();
@@ -127,6 +148,11 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
   type.is_ephemeron = is_ephemeron;
   type.can_be_cloned = !spec.uncopyable && !spec.immovable && !is_ephemeron;
   return type;
+}
+
+std::span<const Member> TypeTable::members_of(std::size_t index) {
+  const std::scoped_lock lock{mutex()};
+  return owned_parts()[index - 1]->members;
 }
 
 std::optional<std::size_t> Type::object_bytes(std::size_t length) const {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <string>
 
 #include <tenure/c/objects.h>
 
@@ -38,6 +39,12 @@ struct Type : tenure_type {
 
 static_assert(sizeof(Type) == TENURE_DETAIL_TYPE_BYTES);
 
+struct Member {
+  std::string name;
+  std::size_t offset;
+  std::size_t bytes;
+};
+
 /// Every type in the process. A header names its type by an index, which leaves room for a hash.
 /// Entries never change, and are published by whatever publishes the pointer to them.
 class TypeTable {
@@ -49,6 +56,9 @@ class TypeTable {
 
   [[nodiscard]] static constexpr const Type& at(std::size_t index) { return types_[index]; }
   [[nodiscard]] static bool is_defined(std::size_t index) { return at(index).name != nullptr; }
+
+  /// Those that were given names. Not for a pause.
+  [[nodiscard]] static std::span<const Member> members_of(std::size_t index);
 
   /// Held across a fork.
   [[nodiscard]] static std::mutex& mutex();

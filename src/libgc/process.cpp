@@ -80,6 +80,7 @@ Process& Process::start() {
         allowance.expand(saturating_subtract(wishes.initial_heap_bytes, allowance.capacity())));
     join(*process).is_registered = true;
     instance_.store(process, std::memory_order_release);
+    process->runtime().open_to_inspection();
   } catch (const std::exception& error) {
     warn(error.what());
     _exit(cannot_start);
@@ -107,7 +108,7 @@ void Process::note(Step step) {
 
 // Stacks come last, since the client's callback may say where they end.
 void Process::push_roots(const WorldStopped& stopped, Scanner& scanner) {
-  static_roots_.scan(scanner, GC_no_dls == 0);
+  static_roots_.scan([&](Range words) { scanner.read_data(words); }, GC_no_dls == 0);
   thread_results_.push_roots(scanner);
   scanner_ = &scanner;
   unscanned_ = stopped.mutators();
@@ -123,11 +124,21 @@ Scanner& Process::scanner() const {
 }
 
 void Process::push_stacks() {
-  for (const Mutator* mutator : std::exchange(unscanned_, {})) {
+  scan_stacks(std::exchange(unscanned_, {}), [&](Range frames) { scanner().read_stack(frames); });
+}
+
+void Process::for_each_root(const WorldStopped& stopped, RootVisitor visit) {
+  heap().layouts.set_counts_anywhere(GC_all_interior_pointers != 0);
+  static_roots_.scan([&](Range words) { visit("global", words); }, GC_no_dls == 0);
+  scan_stacks(stopped.mutators(), [&](Range frames) { visit("stack", frames); });
+}
+
+void Process::scan_stacks(std::span<Mutator* const> mutators, RangeVisitor read) const {
+  for (const Mutator* mutator : mutators) {
     ClientThread* thread = ClientThread::of(*mutator);
     if (thread != nullptr && is_first(*mutator))
       thread->stack_end.store(address_of(GC_stackbottom));
-    ClientThread::scan_stack(*mutator, scanner());
+    ClientThread::scan_stack(*mutator, read);
   }
 }
 

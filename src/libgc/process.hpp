@@ -66,6 +66,8 @@ class Process final : public Client {
   [[nodiscard]] bool allows_workers() override { return settings.allows_workers.load(); }
   void note(Step step) override;
   void push_roots(const WorldStopped& stopped, Scanner& scanner) override;
+  void for_each_root(const WorldStopped& stopped, RootVisitor visit) override;
+  void scan_stacks(std::span<Mutator* const> mutators, RangeVisitor read) const;
 
   static constinit inline std::atomic<Process*> instance_{nullptr};
 

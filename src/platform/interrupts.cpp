@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "platform/call_site.hpp"
+#include "platform/doorbell.hpp"
 #include "platform/sanitizer_detour.hpp"
 
 // glibc still exports these, and runs what they register from longjmp() as well as when unwinding.
@@ -31,14 +32,12 @@ struct InterruptMailbox {
   bool is_taken = false;
   std::optional<Sighting> sighting{};
   SanitizerDetour detour{};
+  SanitizerDetour detour_for_rings{};
 };
 
 namespace {
 
 constexpr int interrupt_signal = setxid_signal;
-
-// A fault whose signal is blocked kills the process, and runs no handler.
-constexpr SignalSet all_but_faults = ~set_of(SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS);
 
 thread_local InterruptMailbox own_mailbox;
 
@@ -115,22 +114,38 @@ struct InterruptDelivery {
     }
   }
 
+  // The thread may never have used the library, so its own mailbox is left alone, where a first
+  // use of thread-local memory could call malloc.
+  TENURE_UNINSTRUMENTED static void on_ring(void* registers) {
+    const SignalContext context{registers};
+    if (is_in_open_call(context)) abandon_open_call(context);
+    if (!takes_detour) return run_handler(nullptr, registers, true);
+    own_mailbox.detour_for_rings.run(run_handler, nullptr, registers);
+  }
+
+  // `own` is null for a ring.
   [[gnu::noinline]] static void run_handler(void* own, void* registers, bool is_direct) {
     const int programs_error = errno;
-    auto& mailbox = *static_cast<InterruptMailbox*>(own);
+    auto* const mailbox = static_cast<InterruptMailbox*>(own);
     const SignalContext context{registers};
     const SignalSet program_mask = context.blocked_signals();
     Interruption interruption{context, {program_mask, held_signals(program_mask)}, is_direct};
     change_signal_mask(SIG_SETMASK, interruption.masks_.after);
     // Acquire and release here and in interrupt() hand the sighting over and back.
-    if (is_direct && __atomic_load_n(&mailbox.is_taken, __ATOMIC_ACQUIRE)) {
-      interruption.call_ = WaitingCall::cut_short_in(context, mailbox.sighting);
-      __atomic_store_n(&mailbox.is_taken, false, __ATOMIC_RELEASE);
+    if (is_direct && mailbox == nullptr) {
+      interruption.call_ = WaitingCall::cut_short_in(context, std::nullopt);
+    } else if (is_direct && __atomic_load_n(&mailbox->is_taken, __ATOMIC_ACQUIRE)) {
+      interruption.call_ = WaitingCall::cut_short_in(context, mailbox->sighting);
+      __atomic_store_n(&mailbox->is_taken, false, __ATOMIC_RELEASE);
     }
-    do {
-      interruption.is_interrupted_again_ = false;
-      interrupt_handler(interruption);
-    } while (interruption.is_interrupted_again_);
+    const InterruptHandler only_finish = [](Interruption& rung) { rung.finish_call([] {}); };
+    for (InterruptHandler handler = mailbox != nullptr ? interrupt_handler : only_finish;;) {
+      const std::optional<WaitingCall>& call = interruption.call_;
+      if (is_direct) doorbell::answer_in_handler(context.pc(), call && !call->may_await_a_lock());
+      handler(interruption);
+      if (!std::exchange(interruption.is_interrupted_again_, false)) break;
+      handler = interrupt_handler;
+    }
     errno = programs_error;
   }
 
@@ -175,6 +190,10 @@ struct InterruptDelivery {
     context_.return_from_call(call_->site(), *outcome.result);
     call_.reset();
   }
+}
+
+TENURE_UNINSTRUMENTED void interrupt_for_doorbell(void* registers) {
+  InterruptDelivery::on_ring(registers);
 }
 
 InterruptHandler set_interrupt_handler(InterruptHandler handler) {

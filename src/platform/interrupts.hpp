@@ -50,6 +50,9 @@ using InterruptHandler = void (*)(Interruption&);
 /// Sets the process's one handler, while no interrupt is under way. Returns the one before.
 InterruptHandler set_interrupt_handler(InterruptHandler handler);
 
+/// For the doorbell's signal, which another process sends to any thread. It is as little noticed.
+TENURE_UNINSTRUMENTED void interrupt_for_doorbell(void* registers);
+
 struct InterruptMailbox;
 
 /// A thread that others can interrupt. In the child of a fork, that of the forking thread holds.

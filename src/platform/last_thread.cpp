@@ -120,6 +120,8 @@ void note_own_thread_refused() {
   census.changed.notify();
 }
 
+bool is_own_thread() { return owner_of_this_thread == Owner::library; }
+
 OwnThread::OwnThread() {
   owner_of_this_thread = Owner::library;
   census.own_arrivals.fetch_add(1);

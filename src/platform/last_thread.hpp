@@ -12,6 +12,8 @@ void note_program_thread();
 void note_own_thread_wanted();
 void note_own_thread_refused();
 
+[[nodiscard]] bool is_own_thread();
+
 /// Lives on such a thread while it runs.
 class OwnThread {
  public:

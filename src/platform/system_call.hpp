@@ -33,7 +33,7 @@ struct SystemCall {
  private:
   template <class Argument>
   static long word_of(Argument argument) {
-    if constexpr (std::is_integral_v<Argument>) {
+    if constexpr (std::is_integral_v<Argument> || std::is_enum_v<Argument>) {
       return static_cast<long>(argument);
     } else {
       return reinterpret_cast<long>(argument);
@@ -61,6 +61,10 @@ template <class... Signals>
 inline constexpr int cancel_signal = 32;
 inline constexpr int setxid_signal = 33;
 inline constexpr SignalSet c_library_signals = set_of(cancel_signal, setxid_signal);
+
+/// A fault whose signal is blocked kills the process, and runs no handler.
+inline constexpr SignalSet all_but_faults =
+    ~set_of(SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS);
 
 /// pthread_sigmask(), for every signal. Returns the mask as it was.
 SignalSet change_signal_mask(int how, SignalSet signals);

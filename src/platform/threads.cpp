@@ -14,6 +14,7 @@
 
 #include "base/cancellation.hpp"
 #include "platform/last_thread.hpp"
+#include "platform/system_call.hpp"
 
 namespace tenure::gc {
 
@@ -58,6 +59,11 @@ SignalsHeld::SignalsHeld() {
   pthread_sigmask(SIG_SETMASK, &blocked, &before_);
 }
 
+// pthread_sigmask() would unblock the C library's own signals, which a handler may have to hold.
+SignalsHeld::~SignalsHeld() {
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &before_, 0, sizeof(SignalSet));
+}
+
 std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument) {
   const SignalsHeld inherited;
   pthread_t handle{};
@@ -87,6 +93,27 @@ void Thread::join() {
   const CancellationDeferred deferred;
   if (handle_) pthread_join(*handle_, nullptr);
   handle_.reset();
+}
+
+bool start_detached_thread(void (*body)()) {
+  const auto run = [](void* function) noexcept -> void* {
+    const OwnThread counted;
+    pthread_detach(pthread_self());
+    change_signal_mask(SIG_UNBLOCK, c_library_signals);  // Or setuid() would wait for it.
+    CpuSet::of_this_process().grant_to(pthread_self());
+    reinterpret_cast<void (*)()>(function)();
+    return nullptr;
+  };
+  note_own_thread_wanted();
+  if (create_thread(run, reinterpret_cast<void*>(body))) return true;
+  note_own_thread_refused();
+  return false;
+}
+
+Duration process_time() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
 }
 
 ThreadTime thread_time() {

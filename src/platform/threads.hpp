@@ -73,7 +73,7 @@ class SignalsHeld {
   SignalsHeld();
   SignalsHeld(const SignalsHeld&) = delete;
   SignalsHeld& operator=(const SignalsHeld&) = delete;
-  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  ~SignalsHeld();
 
  private:
   sigset_t before_{};
@@ -105,6 +105,10 @@ class Thread {
   std::optional<pthread_t> handle_;
 };
 
+/// The same kind of thread, for no one to join. A signal's handler may start one, if it has not
+/// interrupted the C library. Returns false if the system refuses.
+[[nodiscard]] bool start_detached_thread(void (*body)());
+
 struct ThreadTime {
   Duration user{};
   Duration system{};
@@ -123,6 +127,9 @@ struct ThreadTime {
 
 /// The CPU time that this thread has used.
 [[nodiscard]] ThreadTime thread_time();
+
+/// That of all the process's threads.
+[[nodiscard]] Duration process_time();
 
 [[nodiscard]] std::string thread_name(pthread_t thread);
 

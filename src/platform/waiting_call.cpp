@@ -1,5 +1,7 @@
 #include "platform/waiting_call.hpp"
 
+#include <linux/futex.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <ctime>
@@ -63,6 +65,11 @@ bool WaitingCall::is_surely_our_failure(SignalSet program_mask) const {
   if (behaviour_ == OnSignal::rewinds) return socket_timeout_of(call_).has_value();
   const std::optional<SignalSet> own_mask = own_mask_of(call_);
   return !own_mask || handled_among(program_mask & ~*own_mask) == 0;
+}
+
+// Condition variables, semaphores and joins wait with a bit set, and plain locks do not.
+bool WaitingCall::may_await_a_lock() const {
+  return call_.number == SYS_futex && (call_.arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET;
 }
 
 void WaitingCall::note_failure() {

@@ -19,6 +19,8 @@ class WaitingCall {
       const SignalContext& context, const std::optional<Sighting>& sighting);
 
   [[nodiscard]] Address site() const { return site_; }
+  /// Whether it may be a wait for a lock, as in the middle of malloc().
+  [[nodiscard]] bool may_await_a_lock() const;
 
   /// Waits on. The program's handlers run meanwhile, and end the wait as they would have. The
   /// outcome has what the program's call returns, unless it was abandoned first, and must go on.

@@ -7,6 +7,8 @@
 
 #include "base/failure.hpp"
 #include "base/mix.hpp"
+#include "heap/sample_ids.hpp"
+#include "platform/doorbell.hpp"
 #include "runtime/runtime.hpp"
 
 namespace tenure::gc {
@@ -83,6 +85,8 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
 bool Allocator::persist(Mutator& mutator, const Request& wanted,
                         FunctionRef<bool(Request&)> attempt) {
   collect_if_forced();
+  doorbell::answer_if_rung();
+  runtime_.errands().run_posted();
   runtime_.admission().before_allocation();
   runtime_.prefaulter().help();
   Shortage shortage{wanted};
@@ -102,6 +106,7 @@ bool Allocator::persist(Mutator& mutator, const Request& wanted,
 void Allocator::announce_failure(std::size_t bytes) {
   const PageHeap& heap = runtime_.heap();
   runtime_.events().on_out_of_memory({bytes, heap.used_bytes(), heap.ceiling()});
+  runtime_.errands().run(Errand::explain_failure);
 }
 
 Object Allocator::try_small(Attempt& attempt) {
@@ -120,8 +125,7 @@ Object Allocator::try_small(Attempt& attempt) {
     return std::pair{taken, area.take_sample_weight()};
   });
   const Object object = attempt.initialize(start);
-  if (weight != 0)
-    runtime_.events().on_allocation({attempt.type.name, request.bytes, weight, weight});
+  if (weight != 0) offer_sample(object, weight);
   return object;
 }
 
@@ -134,11 +138,11 @@ bool Allocator::refill(Attempt& attempt, std::size_t preferred) {
       [&] { return runtime_.spaces().take_area(request, runtime_.plan().areas.min, preferred); });
   if (!chunk) return false;
   const std::uint64_t serial = refills_.fetch_add(1, std::memory_order_relaxed);
-  const bool is_recorded = runtime_.events().is_recording();
+  const bool is_sampled = runtime_.events().wants_samples();
   count_waste(attempt.mutator.with_area([&](Area& area) {
     const std::size_t dropped = area.retire();
     area.start(*chunk);
-    if (is_recorded) area.draw_sample(mix(serial));
+    if (is_sampled) area.draw_sample(mix(serial));
     return dropped;
   }));
   const std::size_t area_bytes = chunk->range.size();
@@ -167,7 +171,8 @@ Object Allocator::try_outside(Attempt& attempt) {
     for_each_slot(object, [](Slot slot) { slot.store(armed_null); });
     heap.remembered().add_fixed_slots(object);
   }
-  count_outside(attempt.type.name, attempt.request.bytes);
+  count_outside(attempt.request.bytes);
+  offer_sample(object, 0);
   return object;
 }
 
@@ -206,21 +211,22 @@ Object Allocator::try_large(Attempt& attempt) {
   page.padding = static_cast<std::uint8_t>(padding);
   if (memory->is_lazy) heap.remembered().blanks().watch(page, object.element_slots(attempt.type));
   heap.starts().set(object.start());
-  count_outside(attempt.type.name, attempt.request.bytes);
+  count_outside(attempt.request.bytes);
+  offer_sample(object, 0);
   return object;
 }
 
-void Allocator::count_area(std::string_view type_name, std::size_t object_bytes,
-                           std::size_t area_bytes) {
-  refills_.fetch_add(1, std::memory_order_relaxed);
-  runtime_.events().on_allocation({type_name, object_bytes, area_bytes, area_bytes});
+void Allocator::offer_sample(Object object, std::size_t area_bytes) {
+  const std::size_t bytes = object.size();
+  const auto identify = [&] { return mark_as_sample(object, runtime_.heap()); };
+  runtime_.events().on_allocation(
+      {object.type().name, bytes, area_bytes, area_bytes != 0 ? area_bytes : bytes, identify});
 }
 
-void Allocator::count_outside(std::string_view type_name, std::size_t bytes) {
+void Allocator::count_outside(std::size_t bytes) {
   OutsideCounts& counts = outside_.own();
   counts.allocations.fetch_add(1, std::memory_order_relaxed);
   counts.bytes.fetch_add(bytes, std::memory_order_relaxed);
-  runtime_.events().on_allocation({type_name, bytes, 0, bytes});
 }
 
 void Allocator::collect_if_forced() {

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "base/striped.hpp"
 #include "heap/object.hpp"
@@ -38,9 +37,9 @@ class Allocator {
   [[nodiscard]] std::optional<Chunk> take_timed(FunctionRef<std::optional<Chunk>()> take);
   /// Tells the log and the recording. persist() does so itself.
   void announce_failure(std::size_t bytes);
-  /// For an area whose objects are all alike.
-  void count_area(std::string_view type_name, std::size_t object_bytes, std::size_t area_bytes);
-  void count_outside(std::string_view type_name, std::size_t bytes);
+  /// For an area whose objects are all alike, and for an object outside any.
+  void count_area() { refills_.fetch_add(1, std::memory_order_relaxed); }
+  void count_outside(std::size_t bytes);
 
   /// Since the heap was created.
   [[nodiscard]] AreaCounts counts() const;
@@ -57,6 +56,7 @@ class Allocator {
   [[nodiscard]] bool refill(Attempt& attempt, std::size_t preferred);
   [[nodiscard]] Object try_outside(Attempt& attempt);
   [[nodiscard]] Object try_large(Attempt& attempt);
+  void offer_sample(Object object, std::size_t area_bytes);
   void collect_if_forced();
   [[noreturn]] void fail_to_allocate(const Type& type, std::size_t bytes) const;
 

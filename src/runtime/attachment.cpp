@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/report.hpp"
+#include "platform/doorbell.hpp"
 #include "platform/known_threads.hpp"
 #include "platform/last_thread.hpp"
 #include "runtime/preemption.hpp"
@@ -62,6 +63,7 @@ void detach_at_thread_exit() {
       }
       while (innermost != nullptr) leave(innermost);
       forget_this_thread();
+      doorbell::mend();  // The thread may have been cancelled.
     };
     if (pthread_key_create(&created, leave_all) != 0) throw std::bad_alloc{};
     return created;

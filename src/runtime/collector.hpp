@@ -9,6 +9,8 @@
 
 namespace tenure::gc {
 
+class ObjectGraph;
+
 /// The JDK's names for why a collection began.
 namespace cause {
 constexpr std::string_view allocation_failure = "Allocation Failure";
@@ -75,6 +77,11 @@ class Collector {
     const Idle idle{*this};
     body();
   }
+
+  /// How to read the objects, if they are not of the usual layout.
+  [[nodiscard]] virtual ObjectGraph* own_graph() { return nullptr; }
+  /// False if the program counts on being collected only inside its own calls.
+  [[nodiscard]] virtual bool may_collect_from_outside() { return true; }
 
   /// Whether finalizers that it keeps itself, and that no one waits for, have yet to run.
   [[nodiscard]] virtual bool has_due_finalizers() const { return false; }

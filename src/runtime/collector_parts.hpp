@@ -3,6 +3,7 @@
 #include "config/plan.hpp"
 #include "heap/spaces.hpp"
 #include "runtime/admission/allowance.hpp"
+#include "runtime/census.hpp"
 #include "runtime/cycle.hpp"
 #include "runtime/delay.hpp"
 #include "runtime/finalizers.hpp"
@@ -25,6 +26,7 @@ struct CollectorParts {
   RaceDelay& race_delay;
   Allowance& allowance;
   Journal& journal;
+  CensusDesk& censuses;
   DelayLog delays;
 };
 

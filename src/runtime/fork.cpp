@@ -1,6 +1,7 @@
 #include "runtime/fork.hpp"
 
 #include "heap/type.hpp"
+#include "platform/frame_names.hpp"
 #include "platform/known_threads.hpp"
 #include "platform/write_watch.hpp"
 #include "runtime/runtime.hpp"
@@ -21,6 +22,7 @@ void before_fork() {
   if (own != nullptr) own->suspend();
   runtimes::mutex().lock();
   forking_mutator = own;
+  naming_mutex().lock();
 
   // Ending a collection can take long, so no world is stopped until all have ended.
   for (Runtime* runtime : runtimes::all()) runtime->collector().stay_idle();
@@ -44,6 +46,7 @@ void after_fork(bool in_child) {
     runtime->collector().end_idleness();
   }
 
+  naming_mutex().unlock();
   Mutator* const own = forking_mutator;
   runtimes::mutex().unlock();
   if (own != nullptr) own->resume();

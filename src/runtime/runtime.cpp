@@ -1,5 +1,6 @@
 #include "runtime/runtime.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <tuple>
 #include <utility>
@@ -56,11 +57,12 @@ Runtime::~Runtime() = default;
 
 CollectorParts Runtime::collector_parts() {
   return {plan_,    heap_,       spaces_,    roots_,   finalizers_, weak_gate_,
-          workers_, race_delay_, allowance_, journal_, delays()};
+          workers_, race_delay_, allowance_, journal_, censuses_,   delays()};
 }
 
-void Runtime::set_collector(std::unique_ptr<Collector> collector) {
+void Runtime::set_collector(std::unique_ptr<Collector> collector, ObjectGraph& graph) {
   collector_ = std::move(collector);
+  graph_ = &graph;
   admission_.set_collector(*collector_);
 }
 
@@ -100,6 +102,7 @@ tenure_statistics Runtime::statistics() const {
   statistics.attached_threads = world_.size();
   statistics.numa_nodes = heap_.topology().node_count();
   statistics.external_bytes = admission_.external_bytes();
+  statistics.live_bytes = allowance_.live_bytes();
   return statistics;
 }
 
@@ -107,13 +110,21 @@ void Runtime::announce(CollectionEvent& event) {
   const AreaCounts areas = allocator_.counts();
   event.areas = areas - std::exchange(announced_areas_, areas);
   collections_.fetch_add(1, std::memory_order_relaxed);
-  if (event.scope == Scope::old || event.scope == Scope::full) {
-    old_collections_.fetch_add(1, std::memory_order_relaxed);
-  }
+  const bool covers_old = event.scope == Scope::old || event.scope == Scope::full;
+  if (covers_old) old_collections_.fetch_add(1, std::memory_order_relaxed);
   events_.on_collection(event);
+  if (covers_old) if_memory_allows([&] { announce_census(event); });
   if (event.end - last_summary_ >= between_summaries) summarize_delays();
   finalizer_runner_.note_collection();
   admission_.note_collection();
+}
+
+void Runtime::announce_census(const CollectionEvent& event) {
+  std::optional<Census> census = censuses_.collect(event.cpu.total());
+  if (!census) return;
+  const NamedCensus named{*census, *graph_};
+  std::ranges::sort(census->survivors);
+  events_.on_live_data({{event.id, named.rows()}, event.start, census->survivors});
 }
 
 void Runtime::summarize_delays() {
@@ -122,10 +133,10 @@ void Runtime::summarize_delays() {
   events_.on_summary({Duration{totals.p99_delay_ns}, Duration{totals.max_delay_ns}});
 }
 
-void Runtime::inspect(FunctionRef<void(const WorldStopped&)> body) {
+PauseTimes Runtime::inspect(FunctionRef<void(const WorldStopped&)> body) {
+  PauseTimes times;
   blocking([&] {
     collector_->when_idle([&] {
-      PauseTimes times;
       {
         const WorldStopped stopped{world_, times};
         stopped.flush_logs();
@@ -135,6 +146,7 @@ void Runtime::inspect(FunctionRef<void(const WorldStopped&)> body) {
       totals_.on_pause(times.end - times.start);
     });
   });
+  return times;
 }
 
 void Runtime::stop_for_fork() {

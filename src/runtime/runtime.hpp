@@ -14,6 +14,7 @@
 #include "runtime/allocator.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/collector_parts.hpp"
+#include "runtime/errands.hpp"
 #include "runtime/finalizer_runner.hpp"
 #include "runtime/finalizers.hpp"
 #include "runtime/mutator.hpp"
@@ -39,7 +40,7 @@ class Runtime {
 
   [[nodiscard]] CollectorParts collector_parts();
   /// Once, before any thread attaches.
-  void set_collector(std::unique_ptr<Collector> collector);
+  void set_collector(std::unique_ptr<Collector> collector, ObjectGraph& graph);
   /// Runs the remaining finalizers, detaches this thread, and ends the heap's own threads.
   void shut_down();
 
@@ -59,6 +60,8 @@ class Runtime {
   [[nodiscard]] Allocator& allocator() { return allocator_; }
   [[nodiscard]] Prefaulter& prefaulter() { return prefaulter_; }
   [[nodiscard]] Collector& collector() { return *collector_; }
+  [[nodiscard]] ObjectGraph& graph() { return *graph_; }
+  [[nodiscard]] Errands& errands() { return errands_; }
   [[nodiscard]] EventStream& events() { return events_; }
   [[nodiscard]] DelayLog delays() { return {world_, events_}; }
   [[nodiscard]] const StatisticsSink& totals() const { return totals_; }
@@ -71,7 +74,7 @@ class Runtime {
   }
 
   /// Runs `body` in a pause between collections, with every page walkable.
-  void inspect(FunctionRef<void(const WorldStopped&)> body);
+  PauseTimes inspect(FunctionRef<void(const WorldStopped&)> body);
 
   // The steps of a fork, in order, while the collector stays idle.
   void stop_for_fork();
@@ -81,6 +84,7 @@ class Runtime {
  private:
   /// Completes and emits a collection's event, and wakes whatever waits on collections.
   void announce(CollectionEvent& event);
+  void announce_census(const CollectionEvent& event);
   void summarize_delays();
   /// Those that a thread can hold while the world is stopped and no collection is under way.
   [[nodiscard]] auto locks_across_fork();
@@ -101,12 +105,15 @@ class Runtime {
   StatisticsSink totals_;
   EventStream events_;
   Journal journal_;
+  CensusDesk censuses_{events_};
+  Errands errands_;
   // Collections take turns, which guards these two.
   AreaCounts announced_areas_;
   Instant last_summary_ = Clock::now();
   std::atomic<std::uint32_t> collections_{0};
   std::atomic<std::uint32_t> old_collections_{0};
   std::unique_ptr<Collector> collector_;
+  ObjectGraph* graph_ = nullptr;
   FinalizerRunner finalizer_runner_;
   Admission admission_{plan_, heap_, spaces_, allowance_, finalizer_runner_, delays()};
   Prefaulter prefaulter_;

@@ -31,8 +31,17 @@ class EventStream final : public EventSink {
   void on_census(const CensusEvent& event) override {
     for (EventSink* sink : sinks_) sink->on_census(event);
   }
-  [[nodiscard]] bool is_recording() const override {
-    return std::ranges::any_of(sinks_, &EventSink::is_recording);
+  void on_live_data(const LiveDataEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_live_data(event);
+  }
+  void on_holders(const HoldersEvent& event) override {
+    for (EventSink* sink : sinks_) sink->on_holders(event);
+  }
+  [[nodiscard]] bool wants_samples() const override {
+    return std::ranges::any_of(sinks_, &EventSink::wants_samples);
+  }
+  [[nodiscard]] bool wants_censuses() const override {
+    return std::ranges::any_of(sinks_, &EventSink::wants_censuses);
   }
   void before_fork() override {
     for (EventSink* sink : sinks_) sink->before_fork();

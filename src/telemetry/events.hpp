@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <tenure/c/inspection.h>
 
+#include "base/function_ref.hpp"
 #include "base/list.hpp"
 #include "base/units.hpp"
 
@@ -122,10 +124,11 @@ struct CollectionEvent {
   }
 };
 
-/// What held a thread up. All but the first two are *stalls*: waits for another's work.
+/// What held a thread up. All but the first three are *stalls*: waits for another's work.
 enum class DelayCause : std::uint8_t {
   collecting,       ///< Pauses in a row, or the steps around one.
   new_memory,       ///< Zeroing a large object, or touching memory ahead of the heap.
+  inspection,       ///< Looking at the heap for a recording, or for `tenure inspect`.
   allocation,       ///< A concurrent collection had to free memory first.
   external_memory,  ///< The same, for what objects own outside the heap.
   finalizers,
@@ -134,12 +137,12 @@ enum class DelayCause : std::uint8_t {
   relocation,  ///< A load needed an object that another thread was copying.
 };
 constexpr DelayCause first_stall_cause = DelayCause::allocation;
-constexpr std::size_t delay_cause_count = 8;
+constexpr std::size_t delay_cause_count = 9;
 
 [[nodiscard]] constexpr std::string_view name_of(DelayCause cause) {
   constexpr std::array<std::string_view, delay_cause_count> names{
-      "Collecting", "New Memory", "Allocation Stall", "External Memory", "Finalizers",
-      "Uncommit",   "Queue",      "Relocation"};
+      "Collecting", "New Memory", "Inspection", "Allocation Stall", "External Memory",
+      "Finalizers", "Uncommit",   "Queue",      "Relocation"};
   return names[static_cast<std::size_t>(cause)];
 }
 
@@ -159,12 +162,18 @@ struct DelaySummary {
   Duration longest;
 };
 
+/// Tells a sampled object from others, wherever it moves. 0 stands for none.
+enum class SampleId : std::uint64_t {};
+inline constexpr auto no_sample_id = [] { return SampleId{}; };
+
 /// The emitting thread allocated the object that stands for an area, or one outside any.
 struct AllocationEvent {
-  std::string_view type_name;  ///< Valid, at one address, for the life of the process.
+  std::string_view type_name;
   std::size_t bytes;
   std::size_t area_bytes;    ///< 0 outside an area.
   std::size_t weight_bytes;  ///< The bytes that it stands for.
+  /// For a sink that wants to learn whether the object survives.
+  gc::FunctionRef<SampleId()> identify = no_sample_id;
 };
 
 /// An allocation of the emitting thread failed.
@@ -178,6 +187,37 @@ struct OutOfMemoryEvent {
 struct CensusEvent {
   std::uint64_t latest_collection;
   std::span<const tenure_census_row> rows;
+
+  [[nodiscard]] std::uint64_t total_objects() const { return sum_of(&tenure_census_row::objects); }
+  [[nodiscard]] std::uint64_t total_bytes() const { return sum_of(&tenure_census_row::bytes); }
+  [[nodiscard]] std::uint64_t sum_of(std::uint64_t tenure_census_row::*column) const {
+    std::uint64_t sum = 0;
+    for (const tenure_census_row& row : rows) sum += row.*column;
+    return sum;
+  }
+};
+
+/// What an old collection marked.
+struct LiveDataEvent {
+  CensusEvent census;
+  Instant start;                        ///< Of the collection. It has not judged later objects.
+  std::span<const SampleId> survivors;  ///< In order.
+};
+
+/// Objects of one type that are reached through the same members.
+struct HoldingPath {
+  std::string type_name;
+  std::string path;  ///< Such as "root -> App.bus -> EventBus.listeners[]".
+  std::uint64_t objects;
+  std::uint64_t bytes;
+};
+
+/// The paths that hold the most, as found in a pause of their own.
+struct HoldersEvent {
+  std::uint64_t latest_collection;
+  Instant start;
+  Duration pause;
+  std::span<const HoldingPath> paths;
 };
 
 /// Receives a heap's events. Calls come from any thread, at the same time, and never inside a
@@ -192,9 +232,12 @@ class EventSink {
   virtual void on_allocation(const AllocationEvent& /*event*/) {}
   virtual void on_out_of_memory(const OutOfMemoryEvent& /*event*/) {}
   virtual void on_census(const CensusEvent& /*event*/) {}
+  virtual void on_live_data(const LiveDataEvent& /*event*/) {}
+  virtual void on_holders(const HoldersEvent& /*event*/) {}
 
   /// Samples of areas and censuses take time, so they are made only for a sink that says yes.
-  [[nodiscard]] virtual bool is_recording() const { return false; }
+  [[nodiscard]] virtual bool wants_samples() const { return false; }
+  [[nodiscard]] virtual bool wants_censuses() const { return false; }
 
   /// Around a fork: take the sink's locks, then release them. The child has only one thread.
   virtual void before_fork() {}

@@ -4,18 +4,28 @@
 #include <unordered_map>
 
 #include "heap/ephemeron.hpp"
+#include "tracing/unlisted.hpp"
 
 namespace tenure::gc {
 namespace {
 
 class Walk {
  public:
-  Walk(SideTables& tables, HeapVisitor visitor, BlockSlots block_slots)
-      : visitor_{visitor},
+  Walk(HeapView view, Colours colours, HeapVisitor visitor, BlockSlots block_slots)
+      : view_{view},
+        colours_{colours},
+        visitor_{visitor},
         block_slots_{std::move(block_slots)},
-        seen_{tables, Elsewhere::nothing} {}
+        seen_{view.heap.tables(), Elsewhere::nothing} {}
 
   void follow(const Edge& edge) { reach(visitor_.read(edge), edge); }
+
+  /// For an object that a plain word points into.
+  void follow_word(Object target, Edge edge) {
+    edge.stored = StoredRef{target, colours_.store_good()};
+    edge.is_conservative = true;
+    follow(edge);
+  }
 
   /// Those that have no owner, if `owner` is null.
   void follow_blocks_of(Object owner) {
@@ -27,6 +37,7 @@ class Walk {
   void finish() {
     for (; !queue_.empty(); queue_.pop_front()) {
       const Object object = queue_.front();
+      visitor_.open(object);
       const auto [first, last] = waiting_.equal_range(object.payload());
       std::for_each(first, last, [&](const auto& entry) { follow(entry.second); });
       follow_blocks_of(object);
@@ -35,6 +46,7 @@ class Walk {
       } else {
         for_each_slot(object, [&](Slot slot) { follow(edge_of(object, slot)); });
       }
+      if (visitor_.follows_unlisted) follow_unlisted_in(object);
     }
   }
 
@@ -43,8 +55,15 @@ class Walk {
     return {slot.load(), holder, slot.address() - holder.payload()};
   }
 
+  void follow_unlisted_in(Object holder) {
+    for_each_unlisted(view_, holder, doubtful_words(holder), [&](const Unlisted& reference) {
+      follow_word(reference.target, {armed_null, holder, reference.offset});
+    });
+  }
+
   void reach(Object object, const Edge& edge) {
-    if (!object || !seen_.claim<Sharing::exclusive>(object.start())) return;
+    if (!object) return;
+    if (!seen_.claim<Sharing::exclusive>(object.start())) return visitor_.meet_again(object, edge);
     visitor_.arrive(object, edge);
     queue_.push_back(object);
   }
@@ -56,6 +75,8 @@ class Walk {
     if (value.stored.is_reference()) waiting_.emplace(key.payload(), value);
   }
 
+  HeapView view_;
+  Colours colours_;
   HeapVisitor visitor_;
   BlockSlots block_slots_;
   HeapBitmap seen_;
@@ -71,20 +92,19 @@ const char* name_of(PreciseRoots::Kind kind) {
   return kind == PreciseRoots::Kind::reported ? "root callback" : "finalizer queue";
 }
 
-Object locate(HeapView view, const Edge& edge) {
+}  // namespace
+
+Object target_of(HeapView view, const Edge& edge) {
   if (!edge.stored.is_reference()) return {};
   return view.heap.object_at(view.collector.locate(edge.stored).start());
 }
 
-}  // namespace
-
 void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) {
   RootScan roots{view.roots, stopped};
-  Walk walk{view.heap.tables(), visitor, roots.read_blocks(Coverage::all)};
+  Walk walk{view, stopped.barrier_state().colours, visitor, roots.read_blocks(Coverage::all)};
   const auto follow_words = [&](const char* kind, RootScan::Search search) {
     for (const Object object : roots.held(search)) {
-      const StoredRef stored{object, stopped.barrier_state().colours.store_good()};
-      walk.follow({.stored = stored, .root_kind = kind, .is_conservative = true});
+      walk.follow_word(object, {.stored = armed_null, .root_kind = kind});
     }
   };
 
@@ -109,7 +129,7 @@ List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped) 
     if (index >= rows.size()) rows.resize(index + 1);
     rows[index] = {object.type().name, rows[index].objects + 1, rows[index].bytes + object.size()};
   };
-  walk_heap(view, stopped, {[&](const Edge& edge) { return locate(view, edge); }, count});
+  walk_heap(view, stopped, {[&](const Edge& edge) { return target_of(view, edge); }, count});
   std::erase_if(rows, [](const tenure_census_row& row) { return row.objects == 0; });
   return rows;
 }
@@ -117,7 +137,7 @@ List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped) 
 List<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped, Object goal) {
   Deque<std::pair<Object, Edge>> arrivals;
   const auto read = [&](const Edge& edge) {
-    return !arrivals.empty() && arrivals.back().first == goal ? Object{} : locate(view, edge);
+    return !arrivals.empty() && arrivals.back().first == goal ? Object{} : target_of(view, edge);
   };
   walk_heap(view, stopped,
             {read, [&](Object object, const Edge& edge) { arrivals.emplace_back(object, edge); }});

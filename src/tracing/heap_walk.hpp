@@ -29,16 +29,27 @@ struct Edge {
   [[nodiscard]] Slot slot() const { return Slot{holder.payload() + offset}; }
 };
 
+inline constexpr auto does_nothing = [](const auto&... /*anything*/) {};
+
 struct HeapVisitor {
   /// Called for every slot and root. Returns the object to go on to, or null.
   FunctionRef<Object(const Edge&)> read;
   /// Called once for each object, with the last step of a shortest path to it.
   FunctionRef<void(Object, const Edge&)> arrive;
+  /// Called for each other edge that keeps it alive.
+  FunctionRef<void(Object, const Edge&)> meet_again = does_nothing;
+  /// Called before the edges of each object, in the order in which they arrived.
+  FunctionRef<void(Object)> open = does_nothing;
+  /// Whether to follow the words that the audit would take for references.
+  bool follows_unlisted = true;
 };
 
 /// Visits what is strongly reachable, from stacks last. It changes nothing and shares no state with
 /// the collectors, so it can check them. Every page must be walkable. Throws std::bad_alloc.
 void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor);
+
+/// Where an edge leads, or null.
+[[nodiscard]] Object target_of(HeapView view, const Edge& edge);
 
 /// In the order in which the types were defined.
 [[nodiscard]] List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped);

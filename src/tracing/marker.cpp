@@ -3,12 +3,20 @@
 #include <algorithm>
 #include <array>
 
+#include "heap/sample_ids.hpp"
+
 namespace tenure::gc {
 namespace {
 
 // An empty ephemeron usually waits to be dropped from a table, in which it takes room too. The more
 // is allocated between collections, the more of those there are, so they must not count as data.
 constexpr std::size_t bytes_per_empty_ephemeron = 96;
+
+[[gnu::always_inline]] inline void count_in(Census& census, Object object) {
+  const Header header = object.header();
+  census.add(TypeKey(header.type_index()), 1, object.size(header));
+  if (const SampleId id = sample_id_in(header); id != SampleId{}) census.survivors.push_back(id);
+}
 
 }  // namespace
 
@@ -26,7 +34,7 @@ class Marker::Hand : Feed {
   ~Hand() {
     shelve_aside();
     const std::scoped_lock lock{marker_.mutex_};
-    marker_.totals_ += {work_, marked_, empty_ephemerons_};
+    marker_.totals_ += {work_, marked_, empty_ephemerons_, std::move(census_)};
   }
 
   void drain(StopRequest should_stop) { queue_.drain(*this, should_stop); }
@@ -91,8 +99,8 @@ class Marker::Hand : Feed {
     sheet_.add(object, bytes);
     marked_.bytes += bytes;
     ++work_.traced_objects;
-    if (may_lead_further_) [[unlikely]]
-      follow_values_and_containers_of(object);
+    if (has_more_to_do_) [[unlikely]]
+      do_more_for(object);
     if (!header.has_slots()) return;
     marked_.bytes_with_slots += bytes;
     const Type& type = header.type();
@@ -129,7 +137,8 @@ class Marker::Hand : Feed {
     }
   }
 
-  [[gnu::noinline]] void follow_values_and_containers_of(Object object) {
+  [[gnu::noinline]] void do_more_for(Object object) {
+    if (marker_.takes_census_) count_in(census_, object);
     if (marker_.ephemerons_.any_waits()) {
       marker_.ephemerons_.release(object,
                                   [&](EphemeronObject ephemeron) { follow_value(ephemeron); });
@@ -143,9 +152,10 @@ class Marker::Hand : Feed {
   }
 
   Marker& marker_;
-  // Objects may lead to more than their slots do. Only a sorting makes ephemerons wait.
-  const bool may_lead_further_ =
-      marker_.ephemerons_.any_waits() || marker_.block_slots_.has_owners();
+  // Objects may lead to more than their slots do, or be counted. Only a sorting makes ephemerons
+  // wait.
+  const bool has_more_to_do_ =
+      marker_.takes_census_ || marker_.ephemerons_.any_waits() || marker_.block_slots_.has_owners();
   LiveTally::Sheet sheet_;
   PendingEphemerons::Finds finds_;
   // For the head start. It is short, since a thread of the program with a small stack may be
@@ -155,13 +165,15 @@ class Marker::Hand : Feed {
   WorkCounts work_;
   LiveData marked_;
   std::size_t empty_ephemerons_ = 0;
+  Census census_;
 };
 
-Marker::Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers,
+Marker::Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers, CensusDesk& censuses,
                std::size_t largest_heap_bytes)
     : heap_{heap},
       workers_{workers},
       finalizers_{finalizers},
+      censuses_{censuses},
       pool_{largest_heap_bytes / min_object_bytes, workers_.limit()},
       tally_{heap_.tables(), workers_.limit()} {}
 
@@ -172,16 +184,19 @@ void Marker::cover(std::span<Page* const> pages) {
 
 void Marker::begin(const Mode& mode) {
   mode_ = mode;
+  takes_census_ = mode.covers_old && censuses_.is_one_wanted();
   is_reviving_ = false;
   totals_ = {};
 }
 
 void Marker::cover_ahead(std::span<Page* const> pages) {
+  if (!takes_census_ahead_) takes_census_ahead_ = censuses_.is_one_wanted();
   for (const Page* page : pages) heap_.set_state(*page, PageState::of_age(old_age).marked_ahead());
 }
 
 bool Marker::trace_ahead(const Healer& healer, unsigned workers, StopRequest should_stop) {
   begin({true, healer});
+  takes_census_ = takes_census_ahead_.value_or(false);
   is_tracing_ahead_ = true;
   pool_.take_up_again();
   const bool is_done = trace(workers, should_stop);
@@ -195,6 +210,7 @@ void Marker::take_up_head_start() {
   pool_.take_up_again();
   ephemerons_.take_all_from(ephemerons_ahead_);
   totals_ = std::exchange(head_start_, {});
+  takes_census_ = std::exchange(takes_census_ahead_, std::nullopt).value_or(false);
 }
 
 void Marker::add_roots(std::span<const Object> held, PreciseRoots& precise) {
@@ -217,12 +233,16 @@ void Marker::add_block_slots(BlockSlots slots) {
 LiveData Marker::add_uncovered(const Page& page) {
   Feed feed{*this};
   LiveData found{page.live_bytes, 0};
+  Census census;
   heap_.for_each_object(page.start_range(), [&](Object object) {
+    if (takes_census_) count_in(census, object);
     if (object.header().has_slots()) found.bytes_with_slots += object.size();
     heap_.for_each_written_slot(object, [&](Slot slot) {
       if (const StoredRef stored = slot.load(); stored.is_reference()) feed.shade(stored.object());
     });
   });
+  const std::scoped_lock lock{mutex_};
+  totals_.census += census;
   return found;
 }
 
@@ -266,6 +286,7 @@ void Marker::measure_live_data() {
   live_.bytes = saturating_subtract(
       totals_.marked.bytes, due_bytes_ + totals_.empty_ephemerons * bytes_per_empty_ephemeron);
   live_.bytes_with_slots = std::min(totals_.marked.bytes_with_slots, live_.bytes);
+  if (std::exchange(takes_census_, false)) censuses_.hand_in(std::exchange(totals_.census, {}));
 }
 
 void Marker::start_reviving(const Finalizers::Entries& dead) {

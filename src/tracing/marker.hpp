@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/admission/heap_budget.hpp"
+#include "runtime/census.hpp"
 #include "runtime/roots.hpp"
 #include "tracing/healer.hpp"
 #include "tracing/live_tally.hpp"
@@ -22,6 +23,7 @@ class Marker {
   struct Mode {
     bool is_concurrent = false;
     std::optional<Healer> healer{};  ///< Without one, the marker writes no slot.
+    bool covers_old = true;
   };
 
   /// Feeds the marker from one thread.
@@ -49,7 +51,8 @@ class Marker {
   /// For one of the program's threads.
   [[nodiscard]] Feed feed_from_this_thread() { return Feed{*this, pool_.shelf_of_this_thread()}; }
 
-  Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers, std::size_t largest_heap_bytes);
+  Marker(PageHeap& heap, Workers& workers, Finalizers& finalizers, CensusDesk& censuses,
+         std::size_t largest_heap_bytes);
 
   /// Has the next marking cover these pages. Threads must stop allocating in them before it begins.
   void cover(std::span<Page* const> pages);
@@ -107,11 +110,13 @@ class Marker {
     WorkCounts work;
     LiveData marked;
     std::size_t empty_ephemerons = 0;
+    Census census{};
 
     Totals& operator+=(const Totals& more) {
       work += more.work;
       marked += more.marked;
       empty_ephemerons += more.empty_ephemerons;
+      census += more.census;
       return *this;
     }
   };
@@ -131,9 +136,11 @@ class Marker {
   PageHeap& heap_;
   Workers& workers_;
   Finalizers& finalizers_;
+  CensusDesk& censuses_;
   WorkPool pool_;
   LiveTally tally_;
   Mode mode_;
+  bool takes_census_ = false;
   bool is_reviving_ = false;
   std::size_t marked_before_reviving_ = 0;
   PendingEphemerons ephemerons_;
@@ -142,6 +149,7 @@ class Marker {
   LiveData live_;
 
   bool is_tracing_ahead_ = false;
+  std::optional<bool> takes_census_ahead_;  // Settled for all of a head start, when it begins.
   Totals head_start_;
   PendingEphemerons ephemerons_ahead_;
 

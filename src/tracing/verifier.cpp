@@ -95,9 +95,11 @@ std::optional<Text> find_fault(HeapView view, const WorldStopped& stopped, Marks
   stopped.flush_logs();
   stopped.retire_areas();
   Verifier verifier{view, stopped, marks};
-  walk_heap(view, stopped,
-            {[&](const Edge& edge) { return verifier.check_edge(edge); },
-             [&](Object object, const Edge& edge) { verifier.check_object(object, edge); }});
+  walk_heap(
+      view, stopped,
+      {.read = [&](const Edge& edge) { return verifier.check_edge(edge); },
+       .arrive = [&](Object object, const Edge& edge) { verifier.check_object(object, edge); },
+       .follows_unlisted = false});
   return verifier.fault();
 }
 

@@ -121,8 +121,8 @@ TEST(Settings, ShowWhatWasGiven) {
       "concurrent", "latency", "7 ms",     "64 MiB",  "64 MiB", "64 MiB", "6.25",    "8 MiB",
       "3 s",        "1 KiB",   "4 KiB",    "8 bytes", "3",      "1 GiB",  "/x",      "5",
       "6",          "off",     "gc,areas", "a.log",   "4",      "2 MiB",  "jrockit", "pid",
-      "on",         "9 ms",    "a.jfr",    "1 min",   "5 MiB",  "2 h",    "8 s",     "on",
-      "on",         "11",      "12",       "13",      "on",     "on"};
+      "on",         "9 ms",    "a.jfr",    "1 min",   "5 MiB",  "2 h",    "8 s",     "off",
+      "on",         "on",      "11",       "12",      "13",     "on",     "on"};
   const std::vector<OptionInfo> table = list_options();
   ASSERT_EQ(values.size(), table.size());
   Options options;

@@ -188,4 +188,6 @@ MUTATIONS = [
     Mutation("conservative: the first stack grows", "src/platform/stack.cpp",
              "grows_ && frame < memory_.begin",
              "grows_ && frame < memory_.begin && memory_.end - frame < 128 * MiB", CELLS),
+    Mutation("client-cannot-hold", "src/inspection/look.cpp",
+             "std::chrono::milliseconds{50}", "std::chrono::hours{1}", "^Inspect[.]Guards"),
 ]

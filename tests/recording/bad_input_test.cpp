@@ -118,7 +118,9 @@ TEST(BadInput, AnyDamagedByteGivesAReportOrARefusal) {
   flight::ChunkBuilder builder{flight::make_schema()};
   encode_setup(builder, {{}, "1.2"});
   encode_collection(builder, concurrent_collection(1));
-  encode_allocation(builder, {"Node", 24, 4096, 4096}, Clock::now(), 4096);
+  const gc::Frame frame{"grow", "tree.cpp", 7};
+  encode_allocation(builder, {Clock::now(), {1, "main"}, "Node", 24, 4096, 4096, {}, {}},
+                    std::array{&frame});
   const std::string intact = builder.finish();
 
   std::size_t reports = 0;

@@ -39,7 +39,8 @@ TEST_F(Jdk, PrintsEveryEventOfOurs) {
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   for (const char* line :
        {"name = \"G1Old\"", "when = \"After GC\"", "objectClass = std::vector<int>",
-        "type = \"Small\"", "pauseTarget = N/A", "tenure.NumaRelocation {"}) {
+        "type = \"Small\"", "pauseTarget = N/A", "tenure.NumaRelocation {", "emit_every_event()",
+        "jdk.OldObjectSample {", "jdk.ObjectCountAfterGC {", "path = \"root -> App.cache[]\""}) {
     EXPECT_THAT(outcome.out, HasSubstr(line));
   }
 }
@@ -95,7 +96,7 @@ TEST_F(JfrView, CountsATypeOnceAcrossChunks) {
   std::string file;
   for (const char* type : {"Node", "Leaf", "Node", "Node"}) {
     queue.add([&](flight::ChunkBuilder& chunk) {
-      encode_allocation(chunk, {type, 24, 4096, 4096}, Clock::now(), 4096);
+      encode_allocation(chunk, {Clock::now(), {1, "main"}, type, 24, 4096, 4096, {}, {}}, {});
     });
     file += queue.take(false).at(0);
   }

@@ -252,7 +252,8 @@ TEST_F(PageInChromium, LeavesOutChartsWithNoDataOrOneBar) {
   });
   const std::string page = draw({"run.jfr"});
   EXPECT_LT(page.find("id=\"heap\""), page.find("<article"));
-  for (const char* absent : {"\"stalls\"", "\"numa\"", "\"cpu-per-gb\"", "<h2>Allocation"}) {
+  for (const char* absent :
+       {"\"stalls\"", "\"numa\"", "\"cpu-per-gb\"", "<figcaption>Allocation by"}) {
     EXPECT_THAT(page, Not(HasSubstr(absent)));
   }
 }

@@ -1,5 +1,6 @@
 #include "support.hpp"
 
+#include <array>
 #include <sstream>
 
 #include "recording/database.hpp"
@@ -65,13 +66,18 @@ CollectionEvent concurrent_collection(std::uint64_t id) {
 
 void emit_every_event(EventSink& sink) {
   sink.on_allocation({"std::vector<int>", 24, 16 * KiB, 16 * KiB});
-  sink.on_allocation({"Buffer", 1 * MiB, 0, 1 * MiB});
+  constexpr std::array survivors{SampleId{7}};
+  sink.on_allocation({"Buffer", 1 * MiB, 0, 1 * MiB, [&] { return survivors[0]; }});
   CollectionEvent young = paused_collection(0, 5ms, "G1New");
   young.tenuring_threshold = 7;
   young.areas = {10, 200, 1, 1 * MiB};
   young.traffic = {{0, 0, 0, 3000}, {0, 1, 1, 1000}};
   sink.on_collection(young);
   sink.on_collection(concurrent_collection(1));
+  const std::array rows{tenure_census_row{"Buffer", 1, 1 * MiB}};
+  sink.on_live_data({{1, rows}, Clock::now(), survivors});
+  const std::array paths{HoldingPath{"Buffer", "root -> App.cache[]", 1, 1 * MiB}};
+  sink.on_holders({1, Clock::now(), 1ms, paths});
   sink.on_delay({Clock::now(), 9ms, 9ms, DelayCause::allocation, 4096});
   sink.on_delay({Clock::now(), 12ms, 2ms, DelayCause::finalizers});
 }

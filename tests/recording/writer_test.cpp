@@ -290,7 +290,7 @@ TEST(ChunkQueue, CountsWhatItDropsWhileTheWriterIsStuck) {
 TEST(AllocationSampler, HoldsItsRateAndKeepsEachSizesShare) {
   constexpr std::array sizes{4 * KiB, 16 * KiB, 16 * KiB, 4 * KiB, 600 * KiB};
   constexpr int rounds = 100'000;  // In 50 s.
-  flight::AllocationSampler sampler;
+  AllocationSampler sampler;
   Instant now{};
   sampler.restart(now);
   std::map<std::size_t, double> real;

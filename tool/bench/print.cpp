@@ -26,7 +26,7 @@ std::string label_of(std::string_view key) {
       {"max_delay_ms", "Longest delay"},
       {"p99_pause_ms", "Pause, 99th percentile"},
       {"p99_delay_ms", "Delay, 99th percentile"},
-      {"mb_per_s", "MB/s asked for"},
+      {"mb_per_s", "Rate asked for"},
       {"achieved_mb_per_s", "Rate achieved"},
       {"relocated_bytes_by_node", "Relocated, by node"}};
   if (const auto found = unusual.find(key); found != unusual.end())

@@ -15,7 +15,7 @@ constexpr int failed = 1;
 constexpr int bad_usage = 2;
 
 int run(int count, char** arguments) {
-  CLI::App app{"Runs, explains and charts Tenure's garbage collectors.", "tenure"};
+  CLI::App app{"Runs, explains, inspects and charts Tenure's garbage collectors.", "tenure"};
   app.set_version_flag("--version", "tenure " TENURE_VERSION);
   app.require_subcommand(1);
   std::vector<std::string> words{arguments + 1, arguments + count};
@@ -24,6 +24,7 @@ int run(int count, char** arguments) {
   tenure::tool::add_report(app);
   tenure::tool::add_query(app);
   tenure::tool::add_experiment(app);
+  tenure::tool::add_inspect(app);
   tenure::tool::add_run(app, words);
   try {
     if (!tenure::tool::resolve_command(app, words)) return bad_usage;

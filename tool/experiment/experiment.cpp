@@ -37,8 +37,9 @@ Outcome run_case(const Case& setup, double seconds, const std::filesystem::path&
   Outcome outcome = measure("hyperalloc", options, [&](Heap& heap, Progress& progress) {
     return run_hyperalloc(heap, settings, progress);
   });
-  outcome.insert(outcome.begin(),
-                 {{"case", setup.name}, {"cpus", setup.cpus}, {"mb_per_s", setup.mb_per_second}});
+  outcome.insert(outcome.begin(), {{"case", setup.name},
+                                   {"cpus", setup.cpus},
+                                   {"mb_per_s", setup.mb_per_second, Unit::mb_per_second}});
   return outcome;
 }
 

@@ -313,6 +313,7 @@ tenure.Configuration startTime collector:text automatic cpus areaMinSize areaPre
   areaWasteLimit areaAdaptive
 tenure.DataLoss startTime events
 tenure.Delay startTime duration eventThread:text cause:text stalled
+tenure.HoldingPath startTime duration gcId objectClass:text count totalSize path:text
 tenure.NumaRelocation startTime gcId sourceNode targetNode workerNode size
 tenure.OutOfMemory startTime eventThread:text size heapUsed heapSize
 )"

@@ -44,11 +44,16 @@ typedef struct tenure_statistics {
   uint64_t numa_nodes;          /**< Nodes that the heap keeps pages for; 1 with the policy off. */
   uint64_t p99_delay_ns;        /**< The larger of `p99_pause_ns` and that of all other delays. */
   uint64_t max_delay_ns;        /**< The longest that a thread was held up, whatever the cause. */
+  uint64_t live_bytes;          /**< As the latest old or full collection found, and 0 before it. */
 } tenure_statistics;
 
 /** Fills the first `size` bytes of `statistics`; pass its sizeof. Any thread may call this. */
 TENURE_API void tenure_get_statistics(const tenure_heap* heap, tenure_statistics* statistics,
                                       size_t size);
+
+/** Writes the statistics in the text format of Prometheus, as snprintf() would: it returns their
+    whole length, and writes at most `size` bytes. Returns 0 if it fails. Any thread may call it. */
+TENURE_API size_t tenure_metrics(const tenure_heap* heap, char* text, size_t size);
 
 /** Stands for every NUMA node in tenure_relocated_bytes(). */
 enum { TENURE_ANY_NODE = -1 };

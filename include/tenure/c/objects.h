@@ -53,6 +53,13 @@ typedef enum tenure_data {
   TENURE_DATA_HEAP_POINTERS /**< The same, and such words are to be expected. */
 } tenure_data;
 
+/** A member's name, by which `tenure inspect` and recordings say what holds an object. */
+typedef struct tenure_member {
+  const char* name;
+  size_t offset;
+  size_t size;
+} tenure_member;
+
 /** The layout of a kind of object. Members left zero mean "none". */
 typedef struct tenure_type_spec {
   const char* name;           /**< Shown by the verifier, the census and recordings. */
@@ -77,6 +84,8 @@ typedef struct tenure_type_spec {
   const size_t*
       element_slot_offsets; /**< For elements that are structs: that of each slot in one. */
   size_t element_slot_count;
+  const tenure_member* members; /**< One that is not named here is shown by its offset. */
+  size_t member_count;
 } tenure_type_spec;
 
 /** A defined type. It serves every heap, and lasts as long as the process. */

@@ -23,6 +23,7 @@ namespace detail {
 TENURE_API tenure_heap* create_heap(const Options& options) noexcept;
 TENURE_API std::vector<CensusRow> census(tenure_heap* heap);
 TENURE_API std::vector<PathStep> path_to(tenure_heap* heap, const void* object);
+TENURE_API std::string metrics(const tenure_heap* heap);
 }  // namespace detail
 
 /// A garbage-collected heap. Any thread may call its members.
@@ -71,6 +72,8 @@ class Heap {
     tenure_get_statistics(heap_, &statistics, sizeof statistics);
     return statistics;
   }
+  /// The same in the text format of Prometheus, for a service's own endpoint.
+  [[nodiscard]] std::string metrics() const { return detail::metrics(heap_); }
   /// Bytes that `concurrent` has moved from one NUMA node to another, by threads on a third.
   [[nodiscard]] std::uint64_t relocated_bytes(int source_node = TENURE_ANY_NODE,
                                               int target_node = TENURE_ANY_NODE,

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <forward_list>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -61,16 +62,24 @@ template <class T>
 void add_slots(std::vector<std::size_t>& offsets, std::size_t base);
 
 template <class T, class Member, class Owner>
-void add_field(std::vector<std::size_t>& offsets, std::size_t base, Member Owner::*member) {
+std::size_t offset_of_listed(Member Owner::*member) {
   // In the Itanium ABI, a pointer to a data member is the member's offset.
   if constexpr (std::is_convertible_v<Member Owner::*, Member T::*>) {
-    const auto offset = std::bit_cast<std::size_t>(static_cast<Member T::*>(member));
-    add_slots<std::remove_cv_t<Member>>(offsets, base + offset);
+    return std::bit_cast<std::size_t>(static_cast<Member T::*>(member));
   } else {
     static_assert(std::is_convertible_v<T*, Owner*>,
                   "`references` must name members of the type itself, or of a public base");
+    return offset_of_virtual_base<Owner, T>() + std::bit_cast<std::size_t>(member);
+  }
+}
+
+template <class T, class Member, class Owner>
+void add_field(std::vector<std::size_t>& offsets, std::size_t base, Member Owner::*member) {
+  if constexpr (std::is_convertible_v<Member Owner::*, Member T::*>) {
+    add_slots<std::remove_cv_t<Member>>(offsets, base + offset_of_listed<T>(member));
+  } else {
     std::vector<std::size_t> shared;  // Several bases may list the members of a virtual one.
-    add_field<Owner>(shared, base + offset_of_virtual_base<Owner, T>(), member);
+    add_slots<std::remove_cv_t<Member>>(shared, base + offset_of_listed<T>(member));
     for (const std::size_t offset : shared) {
       if (std::find(offsets.begin(), offsets.end(), offset) == offsets.end())
         offsets.push_back(offset);
@@ -109,6 +118,53 @@ std::string name_of() {
   const std::size_t end = std::min(signature.find(';', begin), signature.size() - 1);
   return std::string{signature.substr(begin, end - begin)};
 }
+
+template <auto member>
+const char* signature_with() {
+  return __PRETTY_FUNCTION__;  // It ends like "[member = &Node::next]".
+}
+
+// A template argument cannot be a Fields, so these two stand for one and for its entries.
+template <class T>
+struct ReferencesOf {
+  static constexpr auto value = T::references;
+};
+template <class List, std::size_t index>
+struct EntryOf {
+  static constexpr auto value = std::get<index>(List::value.members);
+};
+
+class MemberNames {
+ public:
+  template <class T, class Entry>
+  void add() {
+    if constexpr (std::is_member_object_pointer_v<decltype(Entry::value)>) {
+      add(signature_with<Entry::value>(), offset_of_listed<T>(Entry::value),
+          sizeof(std::declval<T&>().*Entry::value));
+    } else {
+      add_each<T, Entry>(
+          std::make_index_sequence<std::tuple_size_v<decltype(Entry::value.members)>>{});
+    }
+  }
+
+  [[nodiscard]] const std::vector<tenure_member>& all() const { return members_; }
+
+ private:
+  template <class T, class List, std::size_t... index>
+  void add_each(std::index_sequence<index...> /*entries*/) {
+    (add<T, EntryOf<List, index>>(), ...);
+  }
+
+  void add(std::string_view signature, std::size_t offset, std::size_t size) {
+    const std::size_t begin = signature.rfind(':') + 1;
+    const std::size_t end = signature.find_first_of(")]", begin);
+    members_.push_back(
+        {names_.emplace_front(signature.substr(begin, end - begin)).c_str(), offset, size});
+  }
+
+  std::forward_list<std::string> names_;
+  std::vector<tenure_member> members_;
+};
 
 template <class T>
 concept HasTail = requires {
@@ -165,6 +221,10 @@ template <class T, class Element>
   tenure_type_spec spec{};
   spec.data = TENURE_DATA_PLAIN;
   if constexpr (!is_array) spec.data = survey<T>(offsets);
+  MemberNames names;
+  if constexpr (!is_array && HasReferences<T>) names.add<T, ReferencesOf<T>>();
+  spec.members = names.all().data();
+  spec.member_count = names.all().size();
   spec.name = name.c_str();
   spec.size = std::max(sizeof(T), alignment);  // Where any elements begin.
   spec.alignment = alignment;

@@ -104,7 +104,7 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   barriers.colours.store ^= colour::store_pair;
   barriers.is_marking = true;
   parts_.healer.set_colours(barriers.colours);
-  parts_.marker.begin({true, parts_.healer});
+  parts_.marker.begin({true, parts_.healer, is_major()});
   if (kind_ == Kind::closing) parts_.marker.take_up_head_start();
   // Invariant one-flip-behind: the marker sees only copies of these slots.
   const auto heal = [&](Slot slot, StoredRef stale) {

@@ -23,7 +23,7 @@ struct ConcurrentParts : CollectorParts {
       : CollectorParts{parts},
         checkpoints{{heap, roots, collector}, plan.checks.verify},
         audit{{heap, roots, collector}, spaces, finalizers},
-        marker{heap, workers, finalizers, plan.reserve_heap_bytes},
+        marker{heap, workers, finalizers, censuses, plan.reserve_heap_bytes},
         relocator{plan, heap, workers, race_delay, delays},
         healer{heap, relocator, race_delay} {}
 

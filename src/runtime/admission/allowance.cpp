@@ -115,6 +115,7 @@ void Allowance::after_young(const HeapBudget::YoungOutcome& outcome) {
 
 void Allowance::after_old(const HeapBudget::OldOutcome& outcome) {
   const std::scoped_lock lock{mutex_};
+  live_bytes_.store(outcome.live.bytes);
   budget_.after_old(outcome, now());
   if (trimmings_.load() != 0) budget_.forget_peak();
   follow_budget();

@@ -25,6 +25,8 @@ class Allowance {
   Allowance(const Plan& plan, PageHeap& heap, Spaces& spaces, const World& world);
 
   [[nodiscard]] std::size_t capacity() const { return capacity_.load(std::memory_order_relaxed); }
+  /// As of the latest old collection.
+  [[nodiscard]] std::size_t live_bytes() const { return live_bytes_.load(); }
   /// What threads could still allocate within the capacity.
   [[nodiscard]] std::size_t room() const;
 
@@ -119,6 +121,7 @@ class Allowance {
   std::size_t programs_ceiling_ = SIZE_MAX;
   std::atomic<std::size_t> capacity_{0};
   std::atomic<std::size_t> kept_bytes_{0};
+  std::atomic<std::size_t> live_bytes_{0};
   std::atomic<std::size_t> granted_up_to_{0};
 
   Service releaser_{"tenure-uncommit", [this] { heap_.uncommit_down_to(worth_keeping()); }};

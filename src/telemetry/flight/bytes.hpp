@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -49,13 +50,15 @@ class Bytes {
  private:
   template <class Number>
   requires std::integral<Number> || std::is_enum_v<Number>
-  void put_one(Number number) {
-    auto bits = static_cast<std::uint64_t>(number);
-    // Eight groups of seven bits at most; a ninth byte holds the last eight whole.
-    for (int groups = 0; bits >= 0x80 && groups < 8; ++groups, bits >>= 7) {
-      data_ += static_cast<char>(bits | 0x80);
-    }
-    data_ += static_cast<char>(bits);
+  void put_one(Number number) { put_varint(static_cast<std::uint64_t>(number)); }
+  // Eight groups of seven bits at most; a ninth byte holds the last eight whole.
+  void put_varint(std::uint64_t bits) {
+    std::array<char, 9> bytes{};
+    char* const first = bytes.data();
+    char* last = first;
+    for (; bits >= 0x80 && last != first + 8; bits >>= 7) *last++ = static_cast<char>(bits | 0x80);
+    *last = static_cast<char>(bits);
+    data_.append(first, static_cast<std::size_t>(last + 1 - first));
   }
   void put_one(Duration span) { put_one(span.count()); }
   void put_one(Instant instant) { put_one(Duration{instant.time_since_epoch()}); }

@@ -1,16 +1,14 @@
 #include "telemetry/flight/chunk_builder.hpp"
 
-#include <pthread.h>
-#include <unistd.h>
+#include <utility>
 
-#include "platform/threads.hpp"
 #include "telemetry/flight/metadata_record.hpp"
 
 namespace tenure::flight {
 namespace {
 
 constexpr std::size_t header_bytes = 68;
-constexpr std::size_t max_class_name_bytes = 4 * KiB;
+constexpr std::size_t max_name_bytes = 4 * KiB;
 
 }  // namespace
 
@@ -36,15 +34,48 @@ Key ChunkBuilder::text(TypeId pool, std::string_view value) {
 
 Key ChunkBuilder::class_named(std::string_view name) {
   return intern(TypeId::object_class, name, [&](Bytes& entry) {
-    entry.put(text(TypeId::symbol, name.substr(0, max_class_name_bytes)));
+    entry.put(text(TypeId::symbol, name.substr(0, max_name_bytes)));
   });
 }
 
-Key ChunkBuilder::this_thread() {
-  const pid_t id = gettid();
-  const std::string name = gc::thread_name(pthread_self());
-  return intern(TypeId::thread, std::to_string(id) + ' ' + name,
-                [&](Bytes& entry) { entry.put(name, id, name, id); });
+Key ChunkBuilder::thread(const ThreadLabel& label) {
+  return intern(TypeId::thread, std::to_string(label.id) + ' ' + label.name,
+                [&](Bytes& entry) { entry.put(label.name, label.id, label.name, label.id); });
+}
+
+// The file stands for the class. The JDK's readers fail on a descriptor with no parentheses.
+Key ChunkBuilder::method_of(const gc::Frame& frame) {
+  const std::string function = frame.function.substr(0, max_name_bytes);
+  return intern(TypeId::method, frame.file + '/' + function, [&](Bytes& entry) {
+    entry.put(class_named(frame.file), text(TypeId::symbol, function), text(TypeId::symbol, "()V"),
+              /*modifiers=*/0, /*hidden=*/false);
+  });
+}
+
+std::string_view ChunkBuilder::encoding_of(const gc::Frame& frame) {
+  if (const auto known = encoded_frames_.find(&frame); known != encoded_frames_.end())
+    return known->second.view();
+  constexpr std::uint32_t unknown_line = -1;
+  Bytes encoded;
+  encoded.put(method_of(frame), frame.line > 0 ? frame.line : unknown_line, /*bytecodeIndex=*/0,
+              text(TypeId::frame_type, frame.is_inlined ? "Inlined" : "Native"));
+  return (encoded_frames_[&frame] = std::move(encoded)).view();
+}
+
+Key ChunkBuilder::stack(std::span<const gc::Frame* const> frames, bool is_truncated) {
+  Bytes identity;
+  identity.put(is_truncated)
+      .raw({reinterpret_cast<const char*>(frames.data()), frames.size_bytes()});
+  return intern(TypeId::stack_trace, identity.view(), [&](Bytes& entry) {
+    entry.put(is_truncated, frames.size());
+    for (const gc::Frame* frame : frames) entry.raw(encoding_of(*frame));
+  });
+}
+
+Key ChunkBuilder::object_of_class(std::string_view name) {
+  return intern(TypeId::old_object, name, [&](Bytes& entry) {
+    entry.put(class_named(name), /*description=*/"", /*referrer=*/Key{});
+  });
 }
 
 Bytes ChunkBuilder::constants_record() const {
@@ -84,8 +115,10 @@ std::string ChunkBuilder::finish(std::size_t kept_bytes) {
 
   start_ = end;
   events_ = {};
+  constant_bytes_ -= std::exchange(pools_[TypeId::stack_trace], {}).entries.size();
   if (constant_bytes_ > kept_bytes) {
     pools_.clear();
+    encoded_frames_.clear();
     constant_bytes_ = 0;
   }
   return std::move(chunk).release();

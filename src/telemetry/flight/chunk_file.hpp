@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/units.hpp"
 #include "telemetry/output_file.hpp"
@@ -21,6 +22,9 @@ class ChunkFile {
  public:
   /// Takes a file of its own; see `open_own_file()`. A `max_bytes` of 0 sets no cap.
   ChunkFile(const std::string& path, std::size_t max_bytes, std::optional<Duration> max_age = {});
+  /// Takes one that is open and has no name here, and so no cap.
+  explicit ChunkFile(gc::RawDescriptor file)
+      : name_{"that `tenure inspect` began"}, max_bytes_{0}, file_{std::move(file), {}} {}
 
   /// At the cap, first drops the older half of the file. Once a chunk has passed the age by half,
   /// first drops all that have passed it.

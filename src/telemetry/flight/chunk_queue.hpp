@@ -35,6 +35,8 @@ class ChunkQueue {
     }
   }
 
+  void count_lost(std::size_t events) { lost_events_ += events; }
+
   [[nodiscard]] bool has_full_chunk() const { return !full_chunks_.empty(); }
 
   /// All that is queued. With `even_if_idle`, at least one chunk, which marks how far time has got.

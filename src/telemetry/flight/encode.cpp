@@ -132,25 +132,41 @@ void encode_out_of_memory(ChunkBuilder& chunk, const OutOfMemoryEvent& event) {
             event.capacity_bytes);
 }
 
-void encode_census(ChunkBuilder& chunk, const CensusEvent& event) {
+void encode_census(ChunkBuilder& chunk, TypeId type, const CensusEvent& event) {
   const Instant now = Clock::now();
   for (const tenure_census_row& row : event.rows) {
-    chunk.add(TypeId::object_count, now, event.latest_collection, chunk.class_named(row.type_name),
-              row.objects, row.bytes);
+    chunk.add(type, now, event.latest_collection, chunk.class_named(row.type_name), row.objects,
+              row.bytes);
   }
 }
 
-void encode_allocation(ChunkBuilder& chunk, const AllocationEvent& event, Instant now,
-                       std::size_t weight) {
-  const Key thread = chunk.this_thread();
-  const Key type = chunk.class_named(event.type_name);
-  chunk.add(TypeId::allocation_sample, now, thread, type, weight);
-  if (event.area_bytes == 0) {
-    chunk.add(TypeId::allocation_outside_area, now, thread, type, event.bytes, weight);
-  } else {
-    chunk.add(TypeId::allocation_in_new_area, now, thread, type, event.bytes, event.area_bytes,
-              weight);
+void encode_holders(ChunkBuilder& chunk, const HoldersEvent& event) {
+  for (const HoldingPath& held : event.paths) {
+    chunk.add(TypeId::holding_path, event.start, event.pause, event.latest_collection,
+              chunk.class_named(held.type_name), held.objects, held.bytes, held.path);
   }
+}
+
+void encode_allocation(ChunkBuilder& chunk, const AllocationSample& sample,
+                       std::span<const gc::Frame* const> frames) {
+  const Key thread = chunk.thread(sample.thread);
+  const Key stack = chunk.stack(frames, sample.backtrace.is_truncated);
+  const Key type = chunk.class_named(sample.type_name);
+  const auto add = [&](TypeId event, auto... sizes) {
+    chunk.add(event, sample.time, thread, stack, type, sizes..., sample.weight);
+  };
+  add(TypeId::allocation_sample);
+  if (sample.area_bytes == 0) return add(TypeId::allocation_outside_area, sample.bytes);
+  add(TypeId::allocation_in_new_area, sample.bytes, sample.area_bytes);
+}
+
+void encode_survivor(ChunkBuilder& chunk, const Survivor& survivor, Instant now,
+                     std::size_t live_bytes) {
+  constexpr auto no_known_length = static_cast<std::uint32_t>(INT32_MIN);
+  chunk.add(TypeId::old_object_sample, now, Duration{}, chunk.thread(survivor.thread),
+            chunk.stack(survivor.frames, survivor.is_truncated), survivor.allocation_time,
+            survivor.bytes, now - survivor.allocation_time, live_bytes,
+            chunk.object_of_class(survivor.type_name), no_known_length, /*root=*/Key{});
 }
 
 }  // namespace tenure::flight

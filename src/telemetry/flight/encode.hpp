@@ -9,6 +9,7 @@
 #include "config/plan.hpp"
 #include "telemetry/events.hpp"
 #include "telemetry/flight/chunk_builder.hpp"
+#include "telemetry/flight/survivors.hpp"
 
 namespace tenure::flight {
 
@@ -26,9 +27,13 @@ void encode_setup(ChunkBuilder& chunk, const Setup& setup);
 void encode_collection(ChunkBuilder& chunk, const CollectionEvent& event);
 void encode_delay(ChunkBuilder& chunk, const DelayEvent& event);
 void encode_out_of_memory(ChunkBuilder& chunk, const OutOfMemoryEvent& event);
-void encode_census(ChunkBuilder& chunk, const CensusEvent& event);
-/// The event stands for `weight` bytes: its own and those of events that were passed over.
-void encode_allocation(ChunkBuilder& chunk, const AllocationEvent& event, Instant now,
-                       std::size_t weight);
+/// `type` is `object_count` or `object_count_after_collection`.
+void encode_census(ChunkBuilder& chunk, TypeId type, const CensusEvent& event);
+void encode_holders(ChunkBuilder& chunk, const HoldersEvent& event);
+void encode_allocation(ChunkBuilder& chunk, const AllocationSample& sample,
+                       std::span<const gc::Frame* const> frames);
+/// All that one census has found alive have the same `now`.
+void encode_survivor(ChunkBuilder& chunk, const Survivor& survivor, Instant now,
+                     std::size_t live_bytes);
 
 }  // namespace tenure::flight

@@ -39,6 +39,7 @@ std::vector<TypeSchema> make_schema() {
   const FieldSchema duration{"duration", int64, {{timespan, "TICKS"}}};
   const FieldSchema event_thread = pooled("eventThread", thread);
   const FieldSchema type = pooled("objectClass", object_class);
+  const FieldSchema stack = pooled("stackTrace", stack_trace);
   const FieldSchema gc_id = count("gcId");
   return {
       {boolean, "boolean"},
@@ -64,6 +65,33 @@ std::vector<TypeSchema> make_schema() {
       wrapper(gc_cause, "jdk.types.GCCause", "cause"),
       wrapper(gc_when, "jdk.types.GCWhen", "when"),
       wrapper(page_kind, "jdk.types.ZPageTypeType", "type"),
+      wrapper(frame_type, "jdk.types.FrameType", "description"),
+      {stack_trace,
+       "jdk.types.StackTrace",
+       Role::value,
+       {flag("truncated"), {"frames", stack_frame, {}, Storage::array}}},
+      {stack_frame,
+       "jdk.types.StackFrame",
+       Role::value,
+       {pooled("method", method),
+        {"lineNumber", int32},
+        {"bytecodeIndex", int32},
+        pooled("type", frame_type)}},
+      {method,
+       "jdk.types.Method",
+       Role::value,
+       {pooled("type", object_class),
+        pooled("name", symbol),
+        pooled("descriptor", symbol),
+        {"modifiers", int32},
+        flag("hidden")}},
+      {old_object,
+       "jdk.types.OldObject",
+       Role::value,
+       {pooled("type", object_class), text("description"), pooled("referrer", referrer)}},
+      // There are none of these two, but the JDK's readers ask for them.
+      {referrer, "jdk.types.Reference", Role::value, {pooled("object", old_object)}},
+      {gc_root, "jdk.types.OldObjectGcRoot", Role::value, {text("description")}},
       {virtual_space,
        "jdk.types.VirtualSpace",
        Role::value,
@@ -97,11 +125,12 @@ std::vector<TypeSchema> make_schema() {
       event(stall, "jdk.ZAllocationStall", "Allocation Stall",
             {duration, event_thread, pooled("type", page_kind), bytes("size")}),
       event(allocation_sample, "jdk.ObjectAllocationSample", "Object Allocation Sample",
-            {event_thread, type, bytes("weight")}),
-      event(allocation_in_new_area, "jdk.ObjectAllocationInNewTLAB", "Allocation in New Area",
-            {event_thread, type, bytes("allocationSize"), bytes("tlabSize"), bytes("weight")}),
+            {event_thread, stack, type, bytes("weight")}),
+      event(
+          allocation_in_new_area, "jdk.ObjectAllocationInNewTLAB", "Allocation in New Area",
+          {event_thread, stack, type, bytes("allocationSize"), bytes("tlabSize"), bytes("weight")}),
       event(allocation_outside_area, "jdk.ObjectAllocationOutsideTLAB", "Allocation Outside Area",
-            {event_thread, type, bytes("allocationSize"), bytes("weight")}),
+            {event_thread, stack, type, bytes("allocationSize"), bytes("weight")}),
 
       event(runtime_information, "jdk.JVMInformation", "Runtime Information",
             {text("jvmName"),
@@ -133,6 +162,21 @@ std::vector<TypeSchema> make_schema() {
             {event_thread, bytes("size"), bytes("heapUsed"), bytes("heapSize")}),
       event(object_count, "jdk.ObjectCount", "Object Count",
             {gc_id, type, number("count"), bytes("totalSize")}),
+      event(object_count_after_collection, "jdk.ObjectCountAfterGC", "Object Count after GC",
+            {gc_id, type, number("count"), bytes("totalSize")}),
+      event(old_object_sample, "jdk.OldObjectSample", "Old Object Sample",
+            {duration,
+             event_thread,
+             stack,
+             {"allocationTime", int64, {{timestamp, "TICKS"}}},
+             bytes("objectSize"),
+             {"objectAge", int64, {{timespan, "TICKS"}}},
+             bytes("lastKnownHeapUsage"),
+             pooled("object", old_object),
+             {"arrayElements", int32},
+             pooled("root", gc_root)}),
+      event(holding_path, "tenure.HoldingPath", "Holding Path",
+            {duration, gc_id, type, number("count"), bytes("totalSize"), text("path")}),
   };
 }
 

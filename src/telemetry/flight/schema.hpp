@@ -33,8 +33,15 @@ enum class TypeId {
   gc_cause,
   gc_when,
   page_kind,
+  stack_trace,
+  method,
+  frame_type,
+  old_object,
+  referrer,
+  gc_root,
 
   virtual_space,
+  stack_frame,
 
   // Events.
   collection,
@@ -59,6 +66,9 @@ enum class TypeId {
   delay,
   out_of_memory,
   object_count,
+  object_count_after_collection,
+  old_object_sample,
+  holding_path,
 };
 
 struct Annotation {

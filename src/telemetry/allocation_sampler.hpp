@@ -6,7 +6,18 @@
 
 #include "base/units.hpp"
 
-namespace tenure::flight {
+namespace tenure {
+
+constexpr std::size_t fewest_samples_per_second = 20;
+constexpr std::size_t most_samples_per_second = 1000;
+/// Until their cost is known.
+constexpr std::size_t first_samples_per_second = 500;
+
+/// The rate at which samples take 0.3% of the CPU time of a process that keeps `cpus` busy.
+[[nodiscard]] constexpr std::size_t affordable_samples_per_second(double cpus, Seconds each) {
+  return static_cast<std::size_t>(std::clamp<double>(
+      0.003 * cpus / each.count(), fewest_samples_per_second, most_samples_per_second));
+}
 
 /// Thins allocation events to a steady rate, which bounds both their cost and the file's growth.
 ///
@@ -15,7 +26,8 @@ namespace tenure::flight {
 /// of weights are unbiased for every type and size.
 class AllocationSampler {
  public:
-  static constexpr std::size_t samples_per_second = 1000;
+  /// It takes effect within a second. Needs the same lock as restart().
+  void set_rate(std::size_t samples_per_second) { samples_per_second_ = samples_per_second; }
 
   /// Keeps every event until the rate is known.
   void restart(Instant now) {
@@ -36,8 +48,8 @@ class AllocationSampler {
   void note_sample(std::size_t weight, Instant now) {
     window_.bytes += weight;
     const Seconds elapsed = std::max<Seconds>(now - window_.start, std::chrono::milliseconds{1});
-    if (++window_.samples < samples_per_second && elapsed < Seconds{1}) return;
-    const std::size_t stride = scale(window_.bytes / samples_per_second, 1 / elapsed.count());
+    if (++window_.samples < samples_per_second_ && elapsed < Seconds{1}) return;
+    const std::size_t stride = scale(window_.bytes / samples_per_second_, 1 / elapsed.count());
     stride_.store(stride, std::memory_order_relaxed);
     window_ = {now};
   }
@@ -60,7 +72,8 @@ class AllocationSampler {
 
   std::atomic<std::size_t> stride_{0};
   std::atomic<std::size_t> position_{0};
+  std::size_t samples_per_second_ = most_samples_per_second;
   Window window_;
 };
 
-}  // namespace tenure::flight
+}  // namespace tenure
