@@ -229,7 +229,8 @@ class Guards(WithServices):
         with open(TENURE, "rb") as command:  # That user may not be able to reach it by name.
             result = subprocess.run(
                 [f"/proc/self/fd/{command.fileno()}", "inspect", str(service.pid)], user=65534,
-                group=65534, pass_fds=[command.fileno()], capture_output=True, text=True, check=False)
+                group=65534, pass_fds=[command.fileno()], capture_output=True, text=True,
+                check=False)
         self.assertIn("only its own user and root", result.stderr)
 
     def test_clients_that_stall_die_or_babble_do_no_harm(self):
@@ -304,8 +305,8 @@ class Manners(WithServices):
 
 
 class UnderRun(WithServices):
-    def start_client(self, *words):
-        return self.launch(TENURE, "run", os.environ["CLIENT"], *words)
+    def start_client(self, *words, options=""):
+        return self.launch(TENURE, "run", os.environ["CLIENT"], *words, options=options)
 
     def test_objects_go_by_kind_and_size(self):
         client = self.start_client()
@@ -322,7 +323,7 @@ class UnderRun(WithServices):
         self.assertIn("only while it allocates", self.inspect(client, "--collect", status=1))
 
     def test_a_failure_leaves_a_census_and_the_holders(self):
-        client = self.launch(TENURE, "run", "--max-heap=4m", "--record=run.jfr", os.environ["CLIENT"])
+        client = self.start_client(options="--max-heap=4m --record=run.jfr")
         self.assertNotEqual(client.wait(), 0)
         self.assertRegex(self.tenure("report", "run.jfr"),
                          r"(?s)ran out of memory.*atomic\(1024 bytes\).*held by global")
