@@ -143,9 +143,9 @@ Backtrace Backtrace::of_this_thread() {
     std::size_t count = 0;
   } gathered;
   const auto add = [](_Unwind_Context* context, void* data) {
-    auto& [calls, count] = *static_cast<Gathered*>(data);
+    auto& [found, count] = *static_cast<Gathered*>(data);
     const Address return_address = _Unwind_GetIP(context);
-    if (return_address != 0) calls[count++] = return_address - 1;
+    if (return_address != 0) found[count++] = return_address - 1;
     return count < most_calls ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(add, &gathered);

@@ -22,7 +22,7 @@ constexpr Duration longest_between_looks = std::chrono::milliseconds{500};
 enum class Owner : std::uint8_t { unknown, program, library };
 constinit thread_local Owner owner_of_this_thread = Owner::unknown;
 
-struct Census {
+struct Headcount {
   std::atomic<std::uint64_t> program_threads{0};
   std::atomic<std::uint64_t> own_threads{0};  // Including those that are yet to run.
   // Each thread counts itself in these two, so their difference is never more than the kernel sees.
@@ -31,25 +31,26 @@ struct Census {
   std::atomic<bool> has_watcher{false};
   Signal changed;
 };
-constinit Census census;
+constinit Headcount headcount;
 
 // The kernel counts a main thread that has left until the process ends.
 bool is_watcher_alone_with_own_threads() try {
-  const std::uint64_t departures = census.own_departures.load();
-  const std::uint64_t running = census.own_arrivals.load() - departures;
+  const std::uint64_t departures = headcount.own_departures.load();
+  const std::uint64_t running = headcount.own_arrivals.load() - departures;
   const std::string status = read_small_file("/proc/self/status");
   return value_of("State:", status).starts_with('Z') &&
          to_unsigned(value_of("Threads:", status)) == running + 2 &&
-         census.own_departures.load() == departures;
+         headcount.own_departures.load() == departures;
 } catch (const std::bad_alloc&) {
   return false;
 }
 
 void watch_while_own_threads_run() {
-  const auto have_ended = [] { return census.own_threads.load() == 0; };
+  const auto have_ended = [] { return headcount.own_threads.load() == 0; };
   Duration pause = first_look_after;
-  while (!census.changed.wait_until(have_ended, pause)) {
-    census.changed.wait_until([&] { return have_ended() || census.program_threads.load() == 0; });
+  while (!headcount.changed.wait_until(have_ended, pause)) {
+    headcount.changed.wait_until(
+        [&] { return have_ended() || headcount.program_threads.load() == 0; });
     // As the C library does for a last thread.
     if (is_watcher_alone_with_own_threads()) std::exit(0);
     pause = std::min(2 * pause, longest_between_looks);
@@ -59,38 +60,38 @@ void watch_while_own_threads_run() {
 // A thread that leaves changes a count and then looks for a watcher. A watcher that ends gives up
 // its place and then looks at the counts. So one of them takes the place.
 bool take_watchers_place() {
-  return census.program_threads.load() == 0 && census.own_threads.load() != 0 &&
-         !census.has_watcher.exchange(true);
+  return headcount.program_threads.load() == 0 && headcount.own_threads.load() != 0 &&
+         !headcount.has_watcher.exchange(true);
 }
 
 void* watch(void* /*unused*/) {
   pthread_setname_np(pthread_self(), "tenure-exit");
   do {
     watch_while_own_threads_run();
-    census.has_watcher.store(false);
+    headcount.has_watcher.store(false);
   } while (take_watchers_place());
   return nullptr;
 }
 
 void note_program_thread_left(void* /*unused*/) {
   owner_of_this_thread = Owner::unknown;
-  census.program_threads.fetch_sub(1);
-  census.changed.notify();
+  headcount.program_threads.fetch_sub(1);
+  headcount.changed.notify();
   if (!take_watchers_place()) return;
   if (const std::optional<pthread_t> watcher = create_thread(&watch, nullptr)) {
     pthread_detach(*watcher);
   } else {
-    census.has_watcher.store(false);
+    headcount.has_watcher.store(false);
   }
 }
 
 void count_again_after_fork() {
   const std::uint64_t own = owner_of_this_thread == Owner::library ? 1 : 0;
-  census.program_threads.store(owner_of_this_thread == Owner::program ? 1 : 0);
-  census.own_threads.store(own);
-  census.own_arrivals.store(own);
-  census.own_departures.store(0);
-  census.has_watcher.store(false);
+  headcount.program_threads.store(owner_of_this_thread == Owner::program ? 1 : 0);
+  headcount.own_threads.store(own);
+  headcount.own_arrivals.store(own);
+  headcount.own_departures.store(0);
+  headcount.has_watcher.store(false);
 }
 
 }  // namespace
@@ -105,32 +106,32 @@ void note_program_thread() {
     }
     return created;
   }();
-  if (!key || pthread_setspecific(*key, &census) != 0) return;
+  if (!key || pthread_setspecific(*key, &headcount) != 0) return;
   owner_of_this_thread = Owner::program;
-  census.program_threads.fetch_add(1);
+  headcount.program_threads.fetch_add(1);
 }
 
 void note_own_thread_wanted() {
   note_program_thread();
-  census.own_threads.fetch_add(1);
+  headcount.own_threads.fetch_add(1);
 }
 
 void note_own_thread_refused() {
-  census.own_threads.fetch_sub(1);
-  census.changed.notify();
+  headcount.own_threads.fetch_sub(1);
+  headcount.changed.notify();
 }
 
 bool is_own_thread() { return owner_of_this_thread == Owner::library; }
 
 OwnThread::OwnThread() {
   owner_of_this_thread = Owner::library;
-  census.own_arrivals.fetch_add(1);
+  headcount.own_arrivals.fetch_add(1);
 }
 
 OwnThread::~OwnThread() {
-  census.own_departures.fetch_add(1);
-  census.own_threads.fetch_sub(1);
-  census.changed.notify();
+  headcount.own_departures.fetch_add(1);
+  headcount.own_threads.fetch_sub(1);
+  headcount.changed.notify();
 }
 
 }  // namespace tenure::gc

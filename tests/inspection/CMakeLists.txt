@@ -13,11 +13,11 @@ add_executable(inspected-service programs/service.cpp)
 target_link_libraries(inspected-service PRIVATE tenure Threads::Threads)
 target_compile_options(inspected-service PRIVATE -g)
 set(programs "TENURE=$<TARGET_FILE:tenure-command>" "SERVICE=$<TARGET_FILE:inspected-service>")
-set(suites Survey Requests Guards Manners)
+set(suites Survey Requests Guards)
 
-# ThreadSanitizer runs a handler where it chooses, and does not survive a thread after a fork.
-if(CMAKE_CXX_FLAGS MATCHES sanitize=thread)
-  list(REMOVE_ITEM suites Manners)
+# A sanitizer has descriptors and handlers of its own, and puts malloc() into the program.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  list(APPEND suites Manners)
 endif()
 
 # A sanitized library serves only sanitized programs.

@@ -10,7 +10,6 @@ namespace tenure::tool {
 namespace {
 
 using NodeId = HeapGraph::NodeId;
-using wire::Kind;
 
 void expect(bool condition) {
   if (!condition) throw std::runtime_error{"the process has sent a graph that makes no sense"};
@@ -48,30 +47,30 @@ class GraphReader {
 
   void read_description(const Message& message) {
     const auto& [kind, first, second, text] = message;
-    if (kind == Kind::root_name) {
+    if (kind == wire::Kind::root_name) {
       if (!root_named_.contains(text)) root_named_[text] = add_root('(' + text + ')');
       roots_.push_back(root_named_[text]);
-    } else if (kind == Kind::type_name) {
+    } else if (kind == wire::Kind::type_name) {
       expect(first < type_with_key_.size());
       type_with_key_[first] = static_cast<HeapGraph::TypeId>(graph_.types.size());
       graph_.types.push_back({text});
-    } else if (kind == Kind::member) {
+    } else if (kind == wire::Kind::member) {
       graph_.types.back().members.push_back({text, first, second});
-    } else if (kind == Kind::path) {
+    } else if (kind == wire::Kind::path) {
       expect(first < type_with_key_.size());
       graph_.paths.push_back({type_with_key_[first], text, second});
-    } else if (kind == Kind::site) {
+    } else if (kind == wire::Kind::site) {
       expect(!graph_.paths.empty());
       graph_.paths.back().site = text;
-    } else if (kind == Kind::pause) {
+    } else if (kind == wire::Kind::pause) {
       graph_.pause = std::chrono::nanoseconds{first};
     }
   }
 
   void read_objects(const Message& message) {
     const auto latest = [&] { return static_cast<NodeId>(graph_.nodes.size() - 1); };
-    if (message.kind == Kind::contents) graph_.contents[latest()] = message.data;
-    if (message.kind != Kind::references) return;
+    if (message.kind == wire::Kind::contents) graph_.contents[latest()] = message.data;
+    if (message.kind != wire::Kind::references) return;
     for_each_reference(message, [&](const wire::Reference& reference) {
       if (reference.words == 0) return;
       expect(graph_.nodes.size() < std::numeric_limits<NodeId>::max());
@@ -94,7 +93,7 @@ class GraphReader {
 
   void for_all_references(auto visit) const {
     for (const Message& message : reply_) {
-      if (message.kind == Kind::references) for_each_reference(message, visit);
+      if (message.kind == wire::Kind::references) for_each_reference(message, visit);
     }
   }
 

@@ -47,15 +47,18 @@ typename Map::mapped_type find_or_nothing(const Map& map, const typename Map::ke
   return found != map.end() ? found->second : typename Map::mapped_type{};
 }
 
+using TypeEntry = std::pair<const std::string, Holdings::OfType>;
+
 void print_types(const Holdings& before, const Holdings& now, std::size_t most_types,
                  std::ostream& out) {
-  std::vector<std::pair<std::string, Holdings::OfType>> types{now.by_type.begin(),
-                                                              now.by_type.end()};
+  std::vector<const TypeEntry*> types;
+  for (const TypeEntry& type : now.by_type) types.push_back(&type);
   std::ranges::stable_sort(types, std::greater{},
-                           [](const auto& type) { return type.second.retained_bytes; });
+                           [](const TypeEntry* type) { return type->second.retained_bytes; });
   types.resize(std::min(types.size(), most_types));
   std::vector<Row> rows;
-  for (const auto& [name, totals] : types) {
+  for (const TypeEntry* type : types) {
+    const auto& [name, totals] = *type;
     const Holdings::OfType earlier = find_or_nothing(before.by_type, name);
     rows.push_back({"  " + size_of(totals.retained_bytes),
                     change_between(earlier.retained_bytes, totals.retained_bytes),

@@ -20,7 +20,7 @@ enum class NodeKind { string = 2, object = 3, synthetic = 9 };
 enum class EdgeKind { element = 1, property = 2, internal = 3, weak = 6 };
 constexpr std::size_t fields_in_node = 7;
 
-constexpr std::string_view description = R"({
+constexpr std::string_view snapshot_layout = R"({
 "node_fields":["type","name","id","self_size","edge_count","trace_node_id","detachedness"],
 "node_types":[["hidden","array","string","object","code","closure","regexp","number","native","synthetic","concatenated string","sliced string","symbol","bigint"],"string","number","number","number","number","number"],
 "edge_fields":["type","name_or_index","to_node"],
@@ -49,7 +49,7 @@ class SnapshotWriter {
   void write() {
     out_ << fmt::format(
         R"({{"snapshot":{{"meta":{},"node_count":{},"edge_count":{},"trace_function_count":0}},)",
-        description, graph_.nodes.size() + graph_.contents.size(),
+        snapshot_layout, graph_.nodes.size() + graph_.contents.size(),
         graph_.edges.size() + graph_.contents.size());
     write_array("nodes", &SnapshotWriter::write_nodes);
     write_array("edges", &SnapshotWriter::write_edges);

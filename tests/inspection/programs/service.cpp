@@ -96,7 +96,7 @@ void hold_a_long_list() {
   for (int count = 0; count < 1'000'000; ++count) list = make<Link>(list.get());
   for (say("ready");; say("alive")) {
     wait_for_a_line();
-    tenure_keep_alive(make<Link>());
+    tenure_keep_alive(make<Listener>());
   }
 }
 
