@@ -141,7 +141,9 @@ struct InterruptDelivery {
     const InterruptHandler only_finish = [](Interruption& rung) { rung.finish_call([] {}); };
     for (InterruptHandler handler = mailbox != nullptr ? interrupt_handler : only_finish;;) {
       const std::optional<WaitingCall>& call = interruption.call_;
-      if (is_direct) doorbell::answer_in_handler(context.pc(), call && !call->may_await_a_lock());
+      // ThreadSanitizer would report the new thread's memory as a fault of the program's.
+      if (!takes_detour)
+        doorbell::answer_in_handler(context.pc(), call && !call->may_await_a_lock());
       handler(interruption);
       if (!std::exchange(interruption.is_interrupted_again_, false)) break;
       handler = interrupt_handler;

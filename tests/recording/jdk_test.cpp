@@ -87,6 +87,7 @@ TEST_F(JfrView, ShowsOurCollectionsAndSetup) {
   EXPECT_THAT(collections, ContainsRegex("0 +(G1New|Young).* 48.0 MB +16.0 MB +5.00 ms"));
   EXPECT_THAT(collections, ContainsRegex("1 +(G1Old|Old).* 48.0 MB +16.0 MB +2.00 ms"));
   EXPECT_THAT(view("gc-configuration"), HasSubstr("Young GC: DefNew"));
+  EXPECT_THAT(view("memory-leaks-by-site"), HasSubstr("emit_every_event"));
   EXPECT_THAT(view("heap-configuration"), HasSubstr("maxSize"));
   EXPECT_THAT(view("container-configuration"), HasSubstr("effectiveCpuCount: 1"));
 }

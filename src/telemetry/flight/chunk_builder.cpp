@@ -34,7 +34,10 @@ Key ChunkBuilder::text(TypeId pool, std::string_view value) {
 
 Key ChunkBuilder::class_named(std::string_view name) {
   return intern(TypeId::object_class, name, [&](Bytes& entry) {
-    entry.put(text(TypeId::symbol, name.substr(0, max_name_bytes)));
+    // The JDK's views take a class that has no loader for the system's, and pass over its frames.
+    const Key loader = intern(TypeId::class_loader, "",
+                              [&](Bytes& only) { only.put(text(TypeId::symbol, "program")); });
+    entry.put(text(TypeId::symbol, name.substr(0, max_name_bytes)), loader);
   });
 }
 

@@ -33,6 +33,7 @@ enum class TypeId {
   gc_cause,
   gc_when,
   page_kind,
+  class_loader,
   stack_trace,
   method,
   frame_type,
