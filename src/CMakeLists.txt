@@ -11,6 +11,9 @@ target_compile_options(tenure-cold PRIVATE $<$<CONFIG:Release>:-Os>)
 
 tenure_add_folders(tenure base platform heap runtime tracing collectors api)
 target_sources(tenure PRIVATE $<TARGET_OBJECTS:tenure-cold>)
+# But these run in a pause, for every object.
+set_source_files_properties(inspection/look.cpp inspection/routes.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # In a unit of their own, the containers are linked only into the programs that call them.
 set_source_files_properties(api/containers/containers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(${PROJECT_SOURCE_DIR}/cmake/libbacktrace.cmake)

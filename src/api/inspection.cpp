@@ -16,8 +16,11 @@ using namespace tenure;
 using namespace tenure::gc;
 
 std::vector<CensusRow> detail::census(tenure_heap* heap) {
+  const InLibrary inside;
   List<CensusRow> rows;
-  heap->inspect([&](const WorldStopped& stopped) { rows = take_census(heap->view(), stopped); });
+  SeenObjects seen{heap->heap().tables()};
+  heap->inspect(
+      [&](const WorldStopped& stopped) { rows = take_census(heap->view(), stopped, seen); });
   std::ranges::stable_sort(rows, std::greater{}, &CensusRow::bytes);  // It calls malloc.
   return {rows.begin(), rows.end()};
 }
@@ -35,9 +38,11 @@ std::size_t tenure_metrics(const tenure_heap* heap, char* text, std::size_t size
 }
 
 std::vector<PathStep> detail::path_to(tenure_heap* heap, const void* object) {
+  const InLibrary inside;
   List<PathStep> path;
+  SeenObjects seen{heap->heap().tables()};
   heap->inspect([&](const WorldStopped& stopped) {
-    path = find_path(heap->view(), stopped,
+    path = find_path(heap->view(), stopped, seen,
                      heap->heap().object_at(Object::with_payload(object).start()));
   });
   tenure_keep_alive(object);

@@ -51,7 +51,7 @@ void* CellAllocator::allocate(ClientThread& thread, KindId kind, std::size_t byt
   static_cast<void>(runtime_.allocator().persist(thread.mutator,
                                                  {Space::cells, cell_bytes(size_class)},
                                                  [&](Request& request) { return take(&request); }));
-  if (new_stretch_bytes != 0) offer_sample(object, new_stretch_bytes);
+  if (new_stretch_bytes != 0) offer_sample(thread.mutator, object, new_stretch_bytes);
   return object;
 }
 
@@ -77,7 +77,7 @@ std::size_t CellAllocator::find_stretch(CellArea& area, KindId kind, Request& re
 }
 
 // `stretch_bytes` is 0 for a large object.
-void CellAllocator::offer_sample(void* object, std::size_t stretch_bytes) {
+void CellAllocator::offer_sample(Mutator& mutator, void* object, std::size_t stretch_bytes) {
   if (!runtime_.events().wants_samples()) return;
   const Cell cell = cells_.cell_in_heap(address_of(object));
   std::optional<SampleId> id;
@@ -85,7 +85,7 @@ void CellAllocator::offer_sample(void* object, std::size_t stretch_bytes) {
   if_memory_allows([&] {
     runtime_.events().on_allocation({name_of(type_key_of(cell.kind, cell.bytes), layouts_),
                                      cell.bytes, stretch_bytes, std::max(stretch_bytes, cell.bytes),
-                                     identify});
+                                     identify, [&] { return mutator.is_on_own_stack(); }});
   });
 }
 
@@ -116,7 +116,7 @@ void* CellAllocator::allocate_large(Mutator& mutator, KindId kind, std::size_t b
   space_.add_large(memory->extent, kind);
   allocator.count_outside(bytes);
   void* const object = pointer_at(memory->extent.range.begin);
-  offer_sample(object, 0);
+  offer_sample(mutator, object, 0);
   return object;
 }
 

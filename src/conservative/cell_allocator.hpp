@@ -30,7 +30,7 @@ class CellAllocator {
   [[nodiscard]] std::size_t find_stretch(CellArea& area, KindId kind, Request& request);
   [[nodiscard]] std::size_t take_new_page(CellArea& area, KindId kind, Node node);
   [[nodiscard]] void* allocate_large(Mutator& mutator, KindId kind, std::size_t bytes);
-  void offer_sample(void* object, std::size_t stretch_bytes);
+  void offer_sample(Mutator& mutator, void* object, std::size_t stretch_bytes);
 
   Runtime& runtime_;
   const Layouts& layouts_;

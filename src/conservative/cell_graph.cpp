@@ -7,6 +7,8 @@
 
 #include <tenure/options.hpp>
 
+#include "base/packed_list.hpp"
+
 namespace tenure::conservative {
 namespace {
 
@@ -19,13 +21,9 @@ constexpr std::size_t largest_struct_bytes = 256;
 
 class CellWalk {
  public:
-  CellWalk(PageHeap& heap, const CellTable& cells, const Layouts& layouts,
-           const SampledCells& samples, GraphVisitor& visitor)
-      : cells_{cells},
-        layouts_{layouts},
-        samples_{samples},
-        visitor_{visitor},
-        seen_{heap.tables(), Elsewhere::nothing} {}
+  CellWalk(const CellTable& cells, const Layouts& layouts, const SampledCells& samples,
+           SeenObjects& seen, GraphVisitor& visitor)
+      : cells_{cells}, layouts_{layouts}, samples_{samples}, visitor_{visitor}, seen_{seen} {}
 
   /// Each kind of root is followed to the end before the next, so that stacks hold only the rest.
   void open_roots(const char* name) {
@@ -36,16 +34,17 @@ class CellWalk {
 
   void follow(Address word, GraphLink link) {
     const Cell cell = cells_.object_at(word);
-    if (!cell || (link.kind != Link::root && !layouts_.counts_at(word - cell.start))) return;
-    if (!seen_.claim<Sharing::exclusive>(cell.start)) return visitor_.meet_again(link, cell.start);
+    if (!cell || visitor_.has_given_up()) return;
+    if (link.kind != Link::root && !layouts_.counts_at(word - cell.start)) return;
+    if (!seen_.add(cell.start)) return visitor_.meet_again(link, cell.start);
     visitor_.arrive(link, {cell.start, cell.bytes, type_key_of(cell.kind, cell.bytes),
                            samples_.find(cell.start), cell.range()});
-    queue_.push_back(cell.start);
+    queue_.push(cell.start / cell_alignment);
   }
 
   void finish() {
-    for (; !queue_.empty() && !visitor_.has_given_up(); queue_.pop_front()) {
-      const Cell cell = cells_.cell_in_heap(queue_.front());
+    while (!queue_.empty() && !visitor_.has_given_up()) {
+      const Cell cell = cells_.cell_in_heap(queue_.pop() * cell_alignment);
       visitor_.open_next_object();
       if (!layouts_.kind(cell.kind).has_pointers()) continue;
       for (std::size_t offset = 0; offset < cell.bytes; offset += word_bytes) {
@@ -62,8 +61,8 @@ class CellWalk {
   const Layouts& layouts_;
   const SampledCells& samples_;
   GraphVisitor& visitor_;
-  HeapBitmap seen_;
-  Deque<Address> queue_;
+  SeenObjects& seen_;
+  PackedQueue queue_;
   const char* open_roots_ = nullptr;
 };
 
@@ -107,8 +106,8 @@ List<SampleId> SampledCells::all() const {
 
 void walk_cells(PageHeap& heap, const CellTable& cells, const Layouts& layouts,
                 const SampledCells& samples, FunctionRef<void(RootVisitor)> for_each_root,
-                GraphVisitor& visitor) {
-  CellWalk walk{heap, cells, layouts, samples, visitor};
+                SeenObjects& seen, GraphVisitor& visitor) {
+  CellWalk walk{cells, layouts, samples, seen, visitor};
   for (const Page* page : heap.all_pages()) {
     const Cell first = cells.cell_in_heap(page->range.begin);
     if (!layouts.kind(first.kind).is_uncollectable) continue;

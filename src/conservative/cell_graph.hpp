@@ -38,6 +38,6 @@ using RootVisitor = FunctionRef<void(const char* name, Range words)>;
 /// collection around them. So it reads every word of an object that may have pointers.
 void walk_cells(PageHeap& heap, const CellTable& cells, const Layouts& layouts,
                 const SampledCells& samples, FunctionRef<void(RootVisitor)> for_each_root,
-                GraphVisitor& visitor);
+                SeenObjects& seen, GraphVisitor& visitor);
 
 }  // namespace tenure::conservative

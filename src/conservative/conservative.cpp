@@ -186,9 +186,10 @@ Census ConservativeCollector::take_census() const {
   return census;
 }
 
-void ConservativeCollector::walk(const WorldStopped& stopped, GraphVisitor& visitor) {
+void ConservativeCollector::walk(const WorldStopped& stopped, SeenObjects& seen,
+                                 GraphVisitor& visitor) {
   const auto for_each_root = [&](RootVisitor visit) { client_.for_each_root(stopped, visit); };
-  walk_cells(parts_.heap, heap_.cells, heap_.layouts, heap_.samples, for_each_root, visitor);
+  walk_cells(parts_.heap, heap_.cells, heap_.layouts, heap_.samples, for_each_root, seen, visitor);
 }
 
 }  // namespace tenure::conservative

@@ -79,7 +79,7 @@ class ConservativeCollector final : public Collector, public ObjectGraph {
   [[nodiscard]] ObjectGraph* own_graph() override { return this; }
   [[nodiscard]] bool may_collect_from_outside() override { return client_.allows_workers(); }
 
-  void walk(const WorldStopped& stopped, GraphVisitor& visitor) override;
+  void walk(const WorldStopped& stopped, SeenObjects& seen, GraphVisitor& visitor) override;
   [[nodiscard]] std::string name_of(TypeKey type) const override {
     return conservative::name_of(type, heap_.layouts);
   }

@@ -1,6 +1,9 @@
 #include "inspection/look.hpp"
 
 #include <algorithm>
+#include <array>
+#include <new>
+#include <utility>
 
 namespace tenure::inspection {
 namespace {
@@ -39,13 +42,16 @@ class GraphSender final : public Routes {
                                        std::min(object.data.size(), most_content_bytes)});
   }
   void meet_again(GraphLink link, Address object) override {
+    Routes::meet_again(link, object);
     add({object, 0, 0, link.kind, holder_, link.place});
   }
-  [[nodiscard]] bool has_given_up() const override { return outbox_.is_abandoned(); }
+  [[nodiscard]] bool has_given_up() const override {
+    return Routes::has_given_up() || outbox_.is_abandoned();
+  }
 
   void end_references() {
-    outbox_.add(wire::Kind::references, std::as_bytes(std::span{references_}));
-    references_.clear();
+    outbox_.add(wire::Kind::references,
+                std::as_bytes(std::span{references_}.first(std::exchange(gathered_, 0))));
     const Instant now = Clock::now();
     if (!working_since_) working_since_ = now;
     if (outbox_.unsent_bytes() < most_unsent_bytes) return;
@@ -56,13 +62,14 @@ class GraphSender final : public Routes {
 
  private:
   void add(const wire::Reference& reference) {
-    references_.push_back(reference);
-    if (references_.size() == references_in_message) end_references();
+    references_[gathered_++] = reference;
+    if (gathered_ == references_.size()) end_references();
   }
 
   Outbox& outbox_;
   bool with_contents_;
-  List<wire::Reference> references_;
+  std::array<wire::Reference, references_in_message> references_{};
+  std::size_t gathered_ = 0;
   std::uint32_t roots_opened_ = 0;
   std::uint32_t objects_opened_ = 0;
   std::uint32_t holder_ = 0;
@@ -83,11 +90,11 @@ void send_types(const Census& census, const ObjectGraph& graph, Outbox& outbox) 
 }  // namespace
 
 void send_look(Subject& subject, bool with_contents, Outbox& outbox) {
-  reserve::require_ample();
   GraphSender sender{outbox, with_contents};
   const PauseTimes pause = subject.look(sender);
   sender.end_references();
   if (outbox.is_abandoned()) return;
+  if (sender.has_given_up()) throw std::bad_alloc{};
 
   const ObjectGraph& graph = subject.runtime().graph();
   send_types(sender.census(), graph, outbox);

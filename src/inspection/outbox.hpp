@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -23,10 +22,9 @@ class Outbox {
   void add(wire::Kind kind, std::span<const std::byte> data, std::uint64_t first = 0,
            std::uint64_t second = 0) {
     const wire::Message message{kind, static_cast<std::uint32_t>(data.size()), first, second};
-    const std::span header = std::as_bytes(std::span{&message, 1});
-    unsent_.reserve(std::bit_ceil(unsent_.size() + header.size() + data.size()));  // All or none.
-    unsent_.insert(unsent_.end(), header.begin(), header.end());
-    unsent_.insert(unsent_.end(), data.begin(), data.end());
+    unsent_.reserve(unsent_.size() + sizeof message + data.size());  // So that it adds all or none.
+    unsent_.append(reinterpret_cast<const char*>(&message), sizeof message);
+    unsent_.append(reinterpret_cast<const char*>(data.data()), data.size());
   }
   void add(wire::Kind kind, std::string_view text = {}, std::uint64_t first = 0,
            std::uint64_t second = 0) {
@@ -39,13 +37,13 @@ class Outbox {
 
   /// Takes the time that it has waited off `patience`.
   void send(Duration& patience) {
-    is_abandoned_ = is_abandoned_ || !client_.send(unsent_, patience);
+    is_abandoned_ = is_abandoned_ || !client_.send(std::as_bytes(std::span{unsent_}), patience);
     unsent_.clear();
   }
 
  private:
   const gc::Connection& client_;
-  List<std::byte> unsent_;
+  Text unsent_;
   bool is_abandoned_ = false;
 };
 

@@ -38,6 +38,7 @@ void carry_out(const wire::Request& request, RawDescriptor file, Subject& subjec
           wire::Kind::metrics,
           format_metrics(runtime.statistics(), collector_name(runtime.plan().collector)));
     case watch: return subject.watch(time);
+    case keep_watching: return;
     case look:
     case look_at_contents: return send_look(subject, request.verb == look_at_contents, outbox);
     case start_recording:
@@ -52,8 +53,8 @@ void carry_out(const wire::Request& request, RawDescriptor file, Subject& subjec
     case collect:
     case trim:
       return insist(subject.collect(request.verb == trim ? Effort::trim : Effort::full),
-                    "a program for libgc that has one thread can be collected only while it "
-                    "allocates, and this one is not allocating");
+                    "this program has one thread, and counts on being collected only while it "
+                    "allocates, which it is not doing");
   }
   insist(false, "it does not know that request");
 }

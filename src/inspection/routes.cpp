@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "base/mix.hpp"
 #include "base/text.hpp"
@@ -41,17 +42,28 @@ Routes::Id Routes::root_named(const char* name) {
   return roots_.emplace_back(static_cast<Id>(routes_.size() - 1));
 }
 
-void Routes::open_next_object() {
-  open_ = unopened_.front();
-  unopened_.pop_front();
+void Routes::open_next_object() { open_ = static_cast<Id>(unopened_.pop()); }
+
+// It must end the walk before the reserve runs out, since throwing calls malloc.
+void Routes::count_reference() {
+  constexpr std::size_t between_checks = 1024;
+  if (references_++ % between_checks != 0) return;
+  if (references_ == 1) start_ = Clock::now();
+  has_given_up_ |= !reserve::is_ample() || (time_limit_ && Clock::now() - start_ > *time_limit_);
 }
 
+void Routes::meet_again(GraphLink /*link*/, Address /*object*/) { count_reference(); }
+
 void Routes::arrive(GraphLink link, const GraphObject& object) {
-  const Id route =
-      take({open_, link.kind, link.kind == Link::member ? link.place : 0, object.type});
-  routes_[route].count.objects += 1;
-  routes_[route].count.bytes += object.bytes;
-  unopened_.push_back(route);
+  count_reference();
+  const Step step{open_, link.kind, link.kind == Link::member ? link.place : 0, object.type};
+  auto& [recent_step, route] = recent_steps_[HashOfStep{}(step) % recent_steps_.size()];
+  // No step leads to route 0, which is a root's.
+  if (route == 0 || recent_step != step) std::tie(recent_step, route) = std::pair{step, take(step)};
+  Census::Count& count = routes_[route].count;
+  count.objects += 1;
+  count.bytes += object.bytes;
+  unopened_.push(route);
   if (object.sample != SampleId{}) sightings_.push_back({object.sample, route});
 }
 

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/packed_list.hpp"
 #include "runtime/census.hpp"
 #include "runtime/object_graph.hpp"
 
@@ -32,9 +36,14 @@ class Routes : public GraphVisitor {
     Id route;
   };
 
+  /// It gives up if the walk takes longer, or if memory runs short.
+  explicit Routes(std::optional<Duration> time_limit = {}) : time_limit_{time_limit} {}
+
   void open_roots(const char* name) override;
   void open_next_object() override;
   void arrive(GraphLink link, const GraphObject& object) override;
+  void meet_again(GraphLink link, Address object) override;
+  [[nodiscard]] bool has_given_up() const override { return has_given_up_; }
 
   [[nodiscard]] const Route& operator[](Id route) const { return routes_[route]; }
   /// At most `count`, the most bytes first.
@@ -58,14 +67,21 @@ class Routes : public GraphVisitor {
     std::size_t operator()(const Step& step) const;
   };
 
+  void count_reference();
   [[nodiscard]] Id root_named(const char* name);
   [[nodiscard]] Id take(Step step);
   [[nodiscard]] Id fold_or_add(const Step& step);
 
+  std::optional<Duration> time_limit_;
+  Instant start_;
+  std::size_t references_ = 0;
+  bool has_given_up_ = false;
+
   Deque<Route> routes_;
   List<Id> roots_;
   Table<Step, Id, HashOfStep> steps_;
-  Deque<Id> unopened_;
+  std::array<std::pair<Step, Id>, 64> recent_steps_{};  // Most walks repeat a few.
+  PackedQueue unopened_;
   Id open_ = 0;
   List<Sighting> sightings_;
 };

@@ -4,9 +4,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <atomic>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -22,34 +21,31 @@ namespace {
 // For the next client, and for one that is slow to ask or to read.
 constexpr Duration patience = std::chrono::seconds{2};
 
-// The lock of the list of heaps guards it. Never destroyed, since a heap may outlive any static.
-List<Subject*>& subjects() {
-  static auto& list = *new List<Subject*>;
-  return list;
+// It changes only under the lock of the list of heaps. A fork holds that, so its child knows which
+// descriptors to close.
+struct State {
+  List<Subject*> subjects;
+  std::optional<PrivateSocket> socket;
+  std::optional<Connection> client;
+};
+
+// Never destroyed, since a heap may outlive any static.
+State& state() {
+  static auto& instance = *new State;
+  return instance;
+}
+
+void change_state(FunctionRef<void(State&)> change) {
+  const std::scoped_lock lock{runtimes::mutex()};
+  change(state());
 }
 
 std::atomic<bool> has_thread{false};
 
-// Those of the socket, its path and the client, which the child of a fork must close. Each is noted
-// after it is opened and forgotten before it is closed, so the child never closes another's.
-std::array<std::atomic<int>, 3> descriptors{-1, -1, -1};
-
-class ClosedInChild {
- public:
-  ClosedInChild(std::size_t index, int descriptor) : note_{descriptors[index]} {
-    note_ = descriptor;
-  }
-  ClosedInChild(const ClosedInChild&) = delete;
-  ClosedInChild& operator=(const ClosedInChild&) = delete;
-  ~ClosedInChild() { note_ = -1; }
-
- private:
-  std::atomic<int>& note_;
-};
-
 void forget_thread() {
   has_thread = false;
-  for (std::atomic<int>& descriptor : descriptors) RawDescriptor{descriptor.exchange(-1)};
+  state().client.reset();
+  state().socket.reset();
 }
 
 void dispatch(const wire::Request& request, RawDescriptor file, Outbox& outbox) {
@@ -57,23 +53,22 @@ void dispatch(const wire::Request& request, RawDescriptor file, Outbox& outbox) 
     throw std::runtime_error{"it uses Tenure " TENURE_VERSION ", and needs that version's command"};
   }
   std::unique_lock list_lock{runtimes::mutex()};
-  const std::size_t count = subjects().size();
+  const std::size_t count = state().subjects.size();
   if (request.heap >= count) {
     throw std::runtime_error{count == 0 ? "it has no heap at present"
                                         : fmt::format("it has no such heap; it has {}", count)};
   }
-  Subject& subject = *subjects()[request.heap];
+  Subject& subject = *state().subjects[request.heap];
   const std::scoped_lock in_use{subject.in_use()};
   list_lock.unlock();
   carry_out(request, std::move(file), subject, count, outbox);
 }
 
-// Returns for how long the client has asked to have allocations watched.
-Duration serve(const Connection& client) {
-  const ClosedInChild noted{2, client.number()};
+// Says whether the client wants allocations watched.
+bool serve(const Connection& client) {
   wire::Request request;
   RawDescriptor file;
-  if (!client.receive(std::as_writable_bytes(std::span{&request, 1}), file, patience)) return {};
+  if (!client.receive(std::as_writable_bytes(std::span{&request, 1}), file, patience)) return false;
   Outbox outbox{client};
   try {
     dispatch(request, std::move(file), outbox);
@@ -85,36 +80,33 @@ Duration serve(const Connection& client) {
   }
   Duration left = patience;
   outbox.send(left);
-  return Duration{request.verb == wire::Verb::watch ? request.nanoseconds : 0};
+  return request.verb == wire::Verb::watch || request.verb == wire::Verb::keep_watching;
 }
 
-void stop_watching() {
-  const std::scoped_lock lock{runtimes::mutex()};
-  for (Subject* subject : subjects()) subject->stop_watching();
+void stop_watching(State& now) {
+  for (Subject* subject : now.subjects) subject->stop_watching();
 }
 
 void serve_until_idle() {
-  const std::optional<PrivateSocket> socket = PrivateSocket::open();
-  if (!socket) return;
-  const ClosedInChild noted_socket{0, socket->number()};
-  const ClosedInChild noted_path{1, socket->path_number()};
-  Instant watching_until{};
-  const auto time_left = [&] {
-    return std::max(watching_until - Clock::now(), Duration{}) + patience;
-  };
-  while (const std::optional<Connection> client = socket->accept(time_left())) {
+  change_state([](State& now) { now.socket = PrivateSocket::open(); });
+  Instant watch_wanted_at{};
+  while (state().socket && state().socket->await_client(patience)) {
+    change_state([](State& now) { now.client = now.socket->accept(); });
+    if (!state().client) return;
     // Whoever asked for the watch may have gone, while others keep the thread.
-    if (Clock::now() > watching_until + patience) stop_watching();
-    const Duration watch = serve(*client);
-    if (watch > Duration{}) watching_until = std::max(watching_until, Clock::now() + watch);
+    if (Clock::now() - watch_wanted_at > 3 * patience) change_state(&stop_watching);
+    if (serve(*state().client)) watch_wanted_at = Clock::now();
+    change_state([](State& now) { now.client.reset(); });
   }
 }
 
 void run_thread() {
   pthread_setname_np(pthread_self(), "tenure-inspect");
   if_memory_allows(&serve_until_idle);
-  stop_watching();
-  has_thread = false;
+  change_state([](State& now) {
+    stop_watching(now);
+    forget_thread();
+  });
 }
 
 // A client that rings as the thread ends finds no socket, and rings again.
@@ -128,18 +120,15 @@ bool may_answer() { return !InLibrary::is_inside() && !is_own_thread(); }
 }  // namespace
 
 void offer(Subject& subject) {
+  change_state([&](State& now) { now.subjects.push_back(&subject); });
+  // Not under that lock, which a fork takes while it holds the C library's list of handlers.
   [[maybe_unused]] static const int registration = pthread_atfork(nullptr, nullptr, &forget_thread);
-  const std::scoped_lock lock{runtimes::mutex()};
-  doorbell::install({&may_answer, &answer});
-  subjects().push_back(&subject);
+  change_state([](State& /*now*/) { doorbell::install({&may_answer, &answer}); });
 }
 
 void withdraw(Subject& subject) {
   if (!subject.runtime().plan().allows_inspection) return;
-  {
-    const std::scoped_lock lock{runtimes::mutex()};
-    std::erase(subjects(), &subject);
-  }
+  change_state([&](State& now) { std::erase(now.subjects, &subject); });
   const std::scoped_lock wait_for_request{subject.in_use()};
 }
 

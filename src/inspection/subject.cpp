@@ -35,15 +35,26 @@ Subject::Subject(Runtime& runtime, FlightRecorder& recorder)
 
 // No collection reports this pause to the log and the recording, so it is reported as a delay.
 PauseTimes Subject::look(GraphVisitor& visitor) {
+  reserve::require_ample();
+  SeenObjects seen{runtime_.heap().tables()};
   const Delay delay{runtime_.delays(), DelayCause::inspection};
   Delay::Part{DelayCause::inspection}.insist();
   return runtime_.inspect(
-      [&](const WorldStopped& stopped) { runtime_.graph().walk(stopped, visitor); });
+      [&](const WorldStopped& stopped) { runtime_.graph().walk(stopped, seen, visitor); });
+}
+
+// Under `serial`, nothing but its own calls has ever collected a program with one thread. So what
+// it has registered, such as a VM's stack, may be out of date between those.
+bool Subject::may_collect_from_outside() const {
+  const World& world = runtime_.world();
+  const bool is_alone = !runtime_.plan().starts_threads() && world.size() == 1;
+  return runtime_.collector().may_collect_from_outside() &&
+         !(is_alone && world.prefers_safepoints());
 }
 
 bool Subject::collect(Effort effort) {
-  if (runtime_.collector().may_collect_from_outside()) {
-    runtime_.admission().collect(effort);
+  if (may_collect_from_outside()) {
+    runtime_.admission().collect_for_outsider(effort);
     return true;
   }
   const Errand errand = effort == Effort::trim ? Errand::trim : Errand::collect;
@@ -74,10 +85,10 @@ void Subject::run(Errand errand) {
   });
 }
 
-void Subject::record_holders(bool with_census) {
-  reserve::require_ample();
-  Routes routes;
+void Subject::record_holders(bool has_failed) {
+  Routes routes{has_failed ? std::nullopt : std::optional{growth_.longest_pause()}};
   const PauseTimes pause = look(routes);
+  if (routes.has_given_up()) return;
   const ObjectGraph& graph = runtime_.graph();
   std::vector<HoldingPath> paths;
   for (const Routes::Id id : routes.heaviest(recorded_paths)) {
@@ -87,12 +98,11 @@ void Subject::record_holders(bool with_census) {
   }
   const std::uint64_t collection = latest_collection_.load();
   runtime_.events().on_holders({collection, pause.start, pause.end - pause.start, paths});
-  if (with_census)
+  if (has_failed)
     runtime_.events().on_census({collection, NamedCensus{routes.census(), graph}.rows()});
 }
 
 void Subject::watch(Duration period) {
-  if (is_watching_.load()) return;
   const double affordable = SampleTray::most_samples / (2 * Seconds{period}.count());
   tray_.restart(static_cast<std::size_t>(std::clamp(affordable, 1.0, most_watched_per_second)));
   is_watching_.store(true);
@@ -134,7 +144,7 @@ void Subject::on_collection(const CollectionEvent& event) {
 }
 
 void Subject::on_live_data(const LiveDataEvent& event) {
-  if (growth_.is_look_due(event.census.total_objects(), event.census.total_bytes(), Clock::now())) {
+  if (growth_.is_look_due(event.census.total_objects(), runtime_.live_data(), Clock::now())) {
     runtime_.errands().post(Errand::find_holders);
   }
 }

@@ -25,12 +25,13 @@ class Subject final : public EventSink {
   /// Whoever serves a request holds it, and the heap is not destroyed meanwhile.
   [[nodiscard]] std::mutex& in_use() { return in_use_; }
 
-  /// Walks the graph in a pause.
+  /// Walks the graph in a pause. Throws std::bad_alloc.
   PauseTimes look(GraphVisitor& visitor);
   /// Returns false if it would have to happen inside an allocation, and none has come.
   [[nodiscard]] bool collect(Effort effort);
 
-  /// Samples allocations until stop_watching(). `period` is about how long that will be.
+  /// Samples allocations until stop_watching(). `period` is about how long that will be. It forgets
+  /// those of any earlier watch.
   void watch(Duration period);
   void stop_watching();
   /// For each route, the line that made the most of what was sampled while watching.
@@ -46,8 +47,9 @@ class Subject final : public EventSink {
   void after_fork(bool in_child) override;
 
  private:
+  [[nodiscard]] bool may_collect_from_outside() const;
   void run(Errand errand);
-  void record_holders(bool with_census);
+  void record_holders(bool has_failed);
 
   Runtime& runtime_;
   FlightRecorder& recorder_;

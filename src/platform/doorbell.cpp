@@ -21,6 +21,7 @@ static_assert(wire::ring_signal == cancel_signal);
 // Set once, before `is_installed` and the handler.
 Host bells_host{};
 Range code_outside_malloc;
+Range any_system_call;  // syscall(), through which the C++ library waits, and glibc's malloc never.
 SignalAction bells_action;
 
 std::atomic<bool> is_installed{false};
@@ -32,8 +33,10 @@ SignalAction::Handler cancellation_handler = nullptr;
 TENURE_UNINSTRUMENTED void on_bell_signal(int signal, siginfo_t* info, void* registers) {
   if (info->si_code == wire::ring_code && info->si_timerid == wire::ring_timer_id) {
     __atomic_store_n(&is_rung, true, __ATOMIC_RELAXED);
-    interrupt_for_doorbell(registers);
+    interrupt_for_doorbell(registers, info->si_value.sival_int == wire::ring_for_a_sleeper);
   } else if (const auto other = __atomic_load_n(&cancellation_handler, __ATOMIC_ACQUIRE)) {
+    // It never returns, so the thread's destructors run with the mask that it is called with.
+    change_signal_mask(SIG_SETMASK, SignalContext{registers}.blocked_signals() | set_of(signal));
     other(signal, info, registers);
   }
 }
@@ -62,10 +65,20 @@ void put_up_nameplate() {
   if (memory != MAP_FAILED) munmap(memory, wire::nameplate_offset);
 }
 
-Range find_code_outside_malloc() {
-  const std::optional<CodeSegment> program = segment_at(getauxval(AT_ENTRY));
+void find_code_outside_malloc() {
+  constexpr std::size_t most_wrapper_bytes = 48;
   const auto allocator = reinterpret_cast<Address>(&std::malloc);
-  return program && !program->memory.contains(allocator) ? program->memory : Range{};
+  const auto wrapper = reinterpret_cast<Address>(&syscall);
+  const std::optional<CodeSegment> program = segment_at(getauxval(AT_ENTRY));
+  const std::optional<CodeSegment> c_library = segment_at(wrapper);
+  if (program && !program->memory.contains(allocator)) code_outside_malloc = program->memory;
+  if (c_library && c_library->memory.contains(allocator))
+    any_system_call = Range::sized(wrapper, most_wrapper_bytes);
+}
+
+// One of the program's handlers may itself have interrupted malloc(). It blocks its own signal.
+bool may_be_in_a_handler(const SignalContext& context) {
+  return handled_among(context.blocked_signals() & ~c_library_signals) != 0;
 }
 
 // glibc's handler is the only one that blocks no other signal. Any other belongs to a copy of this
@@ -84,7 +97,7 @@ void take_signal() {
 void install(Host host) {
   [[maybe_unused]] static const bool is_first = [&] {
     bells_host = host;
-    code_outside_malloc = find_code_outside_malloc();
+    find_code_outside_malloc();
     bells_action = make_action();
     take_signal();
     put_up_nameplate();
@@ -103,9 +116,11 @@ void answer_if_rung() {
   if (is_installed && __atomic_exchange_n(&is_rung, false, __ATOMIC_RELAXED)) bells_host.answer();
 }
 
-void answer_in_handler(Address interrupted_code, bool is_at_rest) {
+void answer_in_handler(const SignalContext& context, bool is_at_rest) {
   if (!__atomic_load_n(&is_rung, __ATOMIC_RELAXED) || !is_installed) return;
-  const bool is_clear = is_at_rest || code_outside_malloc.contains(interrupted_code);
+  const bool is_clear =
+      is_at_rest || any_system_call.contains(context.pc()) ||
+      (code_outside_malloc.contains(context.pc()) && !may_be_in_a_handler(context));
   if (is_clear && bells_host.may_answer()) answer_if_rung();
 }
 

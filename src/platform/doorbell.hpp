@@ -5,7 +5,7 @@
 // that: it is asleep in a system call, runs the program's own code, or allocates from a heap.
 #pragma once
 
-#include "base/address.hpp"
+#include "platform/signal_context.hpp"
 
 namespace tenure::gc::doorbell {
 
@@ -24,6 +24,6 @@ void mend();
 /// For a thread that may call malloc().
 void answer_if_rung();
 /// For the handler of any interrupt. `is_at_rest` if the thread was waiting for some event.
-void answer_in_handler(Address interrupted_code, bool is_at_rest);
+void answer_in_handler(const SignalContext& context, bool is_at_rest);
 
 }  // namespace tenure::gc::doorbell

@@ -116,38 +116,51 @@ struct InterruptDelivery {
 
   // The thread may never have used the library, so its own mailbox is left alone, where a first
   // use of thread-local memory could call malloc.
-  TENURE_UNINSTRUMENTED static void on_ring(void* registers) {
+  TENURE_UNINSTRUMENTED static void on_ring(void* registers, bool was_seen_asleep) {
     const SignalContext context{registers};
     if (is_in_open_call(context)) abandon_open_call(context);
-    if (!takes_detour) return run_handler(nullptr, registers, true);
-    own_mailbox.detour_for_rings.run(run_handler, nullptr, registers);
+    const SanitizerDetour::Action run = was_seen_asleep ? run_for_ring<true> : run_for_ring<false>;
+    if (!takes_detour) return run(nullptr, registers, true);
+    own_mailbox.detour_for_rings.run(run, nullptr, registers);
   }
 
-  // `own` is null for a ring.
+  template <bool was_seen_asleep>
+  [[gnu::noinline]] static void run_for_ring(void* /*nothing*/, void* registers, bool is_direct) {
+    const auto find_call = [](const SignalContext& context) {
+      return WaitingCall::cut_short_in(context, std::nullopt, was_seen_asleep);
+    };
+    handle(SignalContext{registers}, is_direct, find_call,
+           [](Interruption& rung) { rung.finish_call([] {}); });
+  }
+
   [[gnu::noinline]] static void run_handler(void* own, void* registers, bool is_direct) {
+    auto& mailbox = *static_cast<InterruptMailbox*>(own);
+    // Acquire and release here and in interrupt() hand the sighting over and back.
+    const auto find_call = [&](const SignalContext& context) -> std::optional<WaitingCall> {
+      if (!__atomic_load_n(&mailbox.is_taken, __ATOMIC_ACQUIRE)) return std::nullopt;
+      const std::optional call = WaitingCall::cut_short_in(context, mailbox.sighting);
+      __atomic_store_n(&mailbox.is_taken, false, __ATOMIC_RELEASE);
+      return call;
+    };
+    handle(SignalContext{registers}, is_direct, find_call, interrupt_handler);
+  }
+
+  // Either signal may end the call that the other goes on with, so this looks for both each time.
+  template <class FindCall>
+  [[gnu::always_inline]] static void handle(const SignalContext& context, bool is_direct,
+                                            FindCall find_call, InterruptHandler handler) {
     const int programs_error = errno;
-    auto* const mailbox = static_cast<InterruptMailbox*>(own);
-    const SignalContext context{registers};
     const SignalSet program_mask = context.blocked_signals();
     Interruption interruption{context, {program_mask, held_signals(program_mask)}, is_direct};
     change_signal_mask(SIG_SETMASK, interruption.masks_.after);
-    // Acquire and release here and in interrupt() hand the sighting over and back.
-    if (is_direct && mailbox == nullptr) {
-      interruption.call_ = WaitingCall::cut_short_in(context, std::nullopt);
-    } else if (is_direct && __atomic_load_n(&mailbox->is_taken, __ATOMIC_ACQUIRE)) {
-      interruption.call_ = WaitingCall::cut_short_in(context, mailbox->sighting);
-      __atomic_store_n(&mailbox->is_taken, false, __ATOMIC_RELEASE);
-    }
-    const InterruptHandler only_finish = [](Interruption& rung) { rung.finish_call([] {}); };
-    for (InterruptHandler handler = mailbox != nullptr ? interrupt_handler : only_finish;;) {
+    if (is_direct) interruption.call_ = find_call(context);
+    do {
       const std::optional<WaitingCall>& call = interruption.call_;
       // ThreadSanitizer would report the new thread's memory as a fault of the program's.
-      if (!takes_detour)
-        doorbell::answer_in_handler(context.pc(), call && !call->may_await_a_lock());
-      handler(interruption);
-      if (!std::exchange(interruption.is_interrupted_again_, false)) break;
-      handler = interrupt_handler;
-    }
+      if (!takes_detour) doorbell::answer_in_handler(context, call && !call->may_await_a_lock());
+      interruption.is_interrupted_again_ = false;
+      std::exchange(handler, interrupt_handler)(interruption);
+    } while (interruption.is_interrupted_again_);
     errno = programs_error;
   }
 
@@ -194,8 +207,8 @@ struct InterruptDelivery {
   }
 }
 
-TENURE_UNINSTRUMENTED void interrupt_for_doorbell(void* registers) {
-  InterruptDelivery::on_ring(registers);
+TENURE_UNINSTRUMENTED void interrupt_for_doorbell(void* registers, bool was_seen_asleep) {
+  InterruptDelivery::on_ring(registers, was_seen_asleep);
 }
 
 InterruptHandler set_interrupt_handler(InterruptHandler handler) {

@@ -51,7 +51,7 @@ using InterruptHandler = void (*)(Interruption&);
 InterruptHandler set_interrupt_handler(InterruptHandler handler);
 
 /// For the doorbell's signal, which another process sends to any thread. It is as little noticed.
-TENURE_UNINSTRUMENTED void interrupt_for_doorbell(void* registers);
+TENURE_UNINSTRUMENTED void interrupt_for_doorbell(void* registers, bool was_seen_asleep);
 
 struct InterruptMailbox;
 

@@ -94,8 +94,11 @@ bool PrivateSocket::listen_in(const char* folder) {
   return is_listening && path_.is_open();
 }
 
-std::optional<Connection> PrivateSocket::accept(Duration patience) const {
-  if (!await(number(), POLLIN, patience)) return std::nullopt;
+bool PrivateSocket::await_client(Duration patience) const {
+  return await(number(), POLLIN, patience);
+}
+
+std::optional<Connection> PrivateSocket::accept() const {
   RawDescriptor client{system_call(SYS_accept4, number(), 0, 0, SOCK_CLOEXEC | SOCK_NONBLOCK)};
   return client.is_open() ? std::optional{Connection{std::move(client)}} : std::nullopt;
 }

@@ -17,8 +17,6 @@ class Connection {
  public:
   explicit Connection(RawDescriptor socket) : socket_{std::move(socket)} {}
 
-  [[nodiscard]] int number() const { return socket_.number(); }
-
   /// Says whether one piece that fills `bytes` came in time. A descriptor may come with it.
   [[nodiscard]] bool receive(std::span<std::byte> bytes, RawDescriptor& passed,
                              Duration patience) const;
@@ -26,6 +24,8 @@ class Connection {
   [[nodiscard]] bool send(std::span<const std::byte> bytes, Duration& patience) const;
 
  private:
+  [[nodiscard]] int number() const { return socket_.number(); }
+
   RawDescriptor socket_;
 };
 
@@ -34,13 +34,13 @@ class PrivateSocket {
   /// For a moment it needs a name, and so a folder that it may write. Empty if there is none.
   [[nodiscard]] static std::optional<PrivateSocket> open();
 
-  [[nodiscard]] int number() const { return socket_.number(); }
-  [[nodiscard]] int path_number() const { return path_.number(); }
-
-  /// Empty if no one came in time.
-  [[nodiscard]] std::optional<Connection> accept(Duration patience) const;
+  /// Says whether one came in time.
+  [[nodiscard]] bool await_client(Duration patience) const;
+  /// Does not wait.
+  [[nodiscard]] std::optional<Connection> accept() const;
 
  private:
+  [[nodiscard]] int number() const { return socket_.number(); }
   [[nodiscard]] bool listen_in(const char* folder);
 
   RawDescriptor socket_;

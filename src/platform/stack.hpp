@@ -39,10 +39,11 @@ class CallStack {
   /// one, and none of that.
   [[nodiscard]] std::optional<Address> stray_depth() const;
   [[nodiscard]] Range memory() const { return memory_; }
+  /// Only for its own thread, as it may learn that the stack has grown.
+  [[nodiscard]] bool holds(Address frame);
 
  private:
   void record_depth_and_run(FunctionRef<void()> body);
-  [[nodiscard]] bool holds(Address frame);
   [[nodiscard]] Address lowest_used() const;
 
   Range memory_;

@@ -14,7 +14,6 @@
 
 #include "base/cancellation.hpp"
 #include "platform/last_thread.hpp"
-#include "platform/system_call.hpp"
 
 namespace tenure::gc {
 
@@ -49,20 +48,13 @@ void Signal::notify(int most_woken) {
   if (sleepers_.load() != 0) wake_sleepers(&notifications_, most_woken);
 }
 
-SignalsHeld::SignalsHeld() {
-  sigset_t blocked;
-  sigfillset(&blocked);
-  // A fault whose signal is blocked kills the process, and runs no handler.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
-    sigdelset(&blocked, fault);
-  }
-  pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+// pthread_sigmask() would unblock the C library's own signals, which a handler may have to hold.
+SignalsHeld::SignalsHeld()
+    : before_{change_signal_mask(SIG_BLOCK, all_but_faults & ~c_library_signals)} {
+  if ((before_ & ~all_but_faults) != 0) change_signal_mask(SIG_UNBLOCK, ~all_but_faults);
 }
 
-// pthread_sigmask() would unblock the C library's own signals, which a handler may have to hold.
-SignalsHeld::~SignalsHeld() {
-  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &before_, 0, sizeof(SignalSet));
-}
+SignalsHeld::~SignalsHeld() { change_signal_mask(SIG_SETMASK, before_); }
 
 std::optional<pthread_t> create_thread(void* (*run)(void*), void* argument) {
   const SignalsHeld inherited;

@@ -13,6 +13,7 @@
 
 #include "base/units.hpp"
 #include "platform/cpu_set.hpp"
+#include "platform/system_call.hpp"
 
 namespace tenure::gc {
 
@@ -76,7 +77,7 @@ class SignalsHeld {
   ~SignalsHeld();
 
  private:
-  sigset_t before_{};
+  SignalSet before_;
 };
 
 /// Creates a thread that does so for good. Those signals are for the program's threads to take.

@@ -32,8 +32,9 @@ std::optional<SystemCall> traced_call(const SignalContext& context) {
 }  // namespace
 
 std::optional<WaitingCall> WaitingCall::cut_short_in(const SignalContext& context,
-                                                     const std::optional<Sighting>& sighting) {
-  if (!context.is_before_call()) return returned_in(context, sighting);
+                                                     const std::optional<Sighting>& sighting,
+                                                     bool was_seen_asleep) {
+  if (!context.is_before_call()) return returned_in(context, sighting, was_seen_asleep);
   // Only a call that waits may run in the handler: clone(), for one, would not survive it.
   const SystemCall call = context.call();
   const std::optional<OnSignal> behaviour = behaviour_of(call);
@@ -42,7 +43,8 @@ std::optional<WaitingCall> WaitingCall::cut_short_in(const SignalContext& contex
 }
 
 std::optional<WaitingCall> WaitingCall::returned_in(const SignalContext& context,
-                                                    const std::optional<Sighting>& sighting) {
+                                                    const std::optional<Sighting>& sighting,
+                                                    bool was_seen_asleep) {
   const long result = context.result();
   if ((result != -EINTR && result <= 0) || !context.is_after_call()) return std::nullopt;
   const bool was_seen = sighting && sighting->matches(context);
@@ -53,7 +55,8 @@ std::optional<WaitingCall> WaitingCall::returned_in(const SignalContext& context
   WaitingCall waiting{*call, *behaviour, context.pc() - SignalContext::call_instruction_bytes};
   if (result > 0)
     return waiting.note_partial_result(result) ? std::optional{waiting} : std::nullopt;
-  if (!was_seen && !waiting.is_surely_our_failure(context.blocked_signals())) return std::nullopt;
+  if (!was_seen && !was_seen_asleep && !waiting.is_surely_our_failure(context.blocked_signals()))
+    return std::nullopt;
   waiting.note_failure();
   return waiting;
 }

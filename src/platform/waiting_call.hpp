@@ -14,9 +14,11 @@ namespace tenure::gc {
 /// A system call of the program's that a signal cut short, and that its handler can finish.
 class WaitingCall {
  public:
-  /// Empty if the signal, whose handler has SA_RESTART, cut no wait short.
+  /// Empty if the signal, whose handler has SA_RESTART, cut no wait short. Another process may
+  /// have seen only that the thread was asleep, and not in which call.
   [[nodiscard]] static std::optional<WaitingCall> cut_short_in(
-      const SignalContext& context, const std::optional<Sighting>& sighting);
+      const SignalContext& context, const std::optional<Sighting>& sighting,
+      bool was_seen_asleep = false);
 
   [[nodiscard]] Address site() const { return site_; }
   /// Whether it may be a wait for a lock, as in the middle of malloc().
@@ -39,7 +41,7 @@ class WaitingCall {
       : call_{call}, behaviour_{behaviour}, site_{site} {}
 
   [[nodiscard]] static std::optional<WaitingCall> returned_in(
-      const SignalContext& context, const std::optional<Sighting>& sighting);
+      const SignalContext& context, const std::optional<Sighting>& sighting, bool was_seen_asleep);
 
   [[nodiscard]] bool is_surely_our_failure(SignalSet program_mask) const;
   void note_failure();

@@ -125,7 +125,7 @@ Object Allocator::try_small(Attempt& attempt) {
     return std::pair{taken, area.take_sample_weight()};
   });
   const Object object = attempt.initialize(start);
-  if (weight != 0) offer_sample(object, weight);
+  if (weight != 0) offer_sample(mutator, object, weight);
   return object;
 }
 
@@ -172,7 +172,7 @@ Object Allocator::try_outside(Attempt& attempt) {
     heap.remembered().add_fixed_slots(object);
   }
   count_outside(attempt.request.bytes);
-  offer_sample(object, 0);
+  offer_sample(attempt.mutator, object, 0);
   return object;
 }
 
@@ -212,15 +212,16 @@ Object Allocator::try_large(Attempt& attempt) {
   if (memory->is_lazy) heap.remembered().blanks().watch(page, object.element_slots(attempt.type));
   heap.starts().set(object.start());
   count_outside(attempt.request.bytes);
-  offer_sample(object, 0);
+  offer_sample(attempt.mutator, object, 0);
   return object;
 }
 
-void Allocator::offer_sample(Object object, std::size_t area_bytes) {
+void Allocator::offer_sample(Mutator& mutator, Object object, std::size_t area_bytes) {
   const std::size_t bytes = object.size();
   const auto identify = [&] { return mark_as_sample(object, runtime_.heap()); };
-  runtime_.events().on_allocation(
-      {object.type().name, bytes, area_bytes, area_bytes != 0 ? area_bytes : bytes, identify});
+  runtime_.events().on_allocation({object.type().name, bytes, area_bytes,
+                                   area_bytes != 0 ? area_bytes : bytes, identify,
+                                   [&] { return mutator.is_on_own_stack(); }});
 }
 
 void Allocator::count_outside(std::size_t bytes) {

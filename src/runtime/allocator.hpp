@@ -56,7 +56,7 @@ class Allocator {
   [[nodiscard]] bool refill(Attempt& attempt, std::size_t preferred);
   [[nodiscard]] Object try_outside(Attempt& attempt);
   [[nodiscard]] Object try_large(Attempt& attempt);
-  void offer_sample(Object object, std::size_t area_bytes);
+  void offer_sample(Mutator& mutator, Object object, std::size_t area_bytes);
   void collect_if_forced();
   [[noreturn]] void fail_to_allocate(const Type& type, std::size_t bytes) const;
 

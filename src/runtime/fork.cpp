@@ -22,12 +22,12 @@ void before_fork() {
   if (own != nullptr) own->suspend();
   runtimes::mutex().lock();
   forking_mutator = own;
-  naming_mutex().lock();
 
   // Ending a collection can take long, so no world is stopped until all have ended.
   for (Runtime* runtime : runtimes::all()) runtime->collector().stay_idle();
   for (Runtime* runtime : runtimes::all()) runtime->stop_for_fork();
   for (Runtime* runtime : runtimes::all()) runtime->lock_for_fork();
+  naming_mutex().lock();  // Only now, as whoever starts or stops a recording waits for its holder.
   ScannedBlocks::of_process().lock();
   TypeTable::mutex().lock();
   WriteWatch::mutex().lock();
@@ -40,13 +40,13 @@ void after_fork(bool in_child) {
   WriteWatch::mutex().unlock();
   TypeTable::mutex().unlock();
   ScannedBlocks::of_process().unlock();
+  naming_mutex().unlock();
   if (in_child) remember_only_this_thread();
   for (Runtime* runtime : runtimes::all()) {
     runtime->resume_after_fork(in_child);
     runtime->collector().end_idleness();
   }
 
-  naming_mutex().unlock();
   Mutator* const own = forking_mutator;
   runtimes::mutex().unlock();
   if (own != nullptr) own->resume();

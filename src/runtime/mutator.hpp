@@ -78,6 +78,11 @@ class Mutator {
   /// caller is not inside the library, and may be on another thread when this returns.
   static void switch_stack(CallStack* target, FunctionRef<void()> swap);
 
+  /// For the running thread. False on a fiber, whether that is registered or not.
+  [[nodiscard]] bool is_on_own_stack() {
+    return stack_ == &own_stack_ && own_stack_.holds(address_of(__builtin_frame_address(0)));
+  }
+
   /// Runs `body` on the area, which the inline fast path otherwise has the use of.
   template <class Body>
   auto with_area(Body body) {

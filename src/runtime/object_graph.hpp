@@ -8,6 +8,7 @@
 
 #include <tenure/detail/inspection_wire.hpp>
 
+#include "heap/side_table.hpp"
 #include "heap/type.hpp"
 #include "runtime/world.hpp"
 #include "telemetry/events.hpp"
@@ -31,6 +32,17 @@ struct GraphLink {
   std::uint32_t place = 0;
 };
 
+/// For one walk. Make it before the pause: it may be refused, and throwing calls malloc.
+class SeenObjects : HeapBitmap {
+ public:
+  explicit SeenObjects(SideTables& tables) : HeapBitmap{tables, Elsewhere::nothing} {}
+
+  /// Says whether it is new.
+  [[nodiscard]] bool add(Address start) { return claim<Sharing::exclusive>(start); }
+  using HeapBitmap::prefetch;
+  using HeapBitmap::test;
+};
+
 /// It is called in a pause, so it must not call malloc.
 class GraphVisitor {
  public:
@@ -45,10 +57,10 @@ class GraphVisitor {
 
   /// The first reference to an object, which ends a shortest path to it.
   virtual void arrive(GraphLink link, const GraphObject& object) = 0;
-  virtual void meet_again(GraphLink /*link*/, Address /*object*/) {}
+  virtual void meet_again(GraphLink link, Address object) = 0;
 
   /// From then on, the walk follows nothing more.
-  [[nodiscard]] virtual bool has_given_up() const { return false; }
+  [[nodiscard]] virtual bool has_given_up() const = 0;
 };
 
 class ObjectGraph {
@@ -56,7 +68,7 @@ class ObjectGraph {
   virtual ~ObjectGraph() = default;
 
   /// It changes nothing. Throws std::bad_alloc.
-  virtual void walk(const WorldStopped& stopped, GraphVisitor& visitor) = 0;
+  virtual void walk(const WorldStopped& stopped, SeenObjects& seen, GraphVisitor& visitor) = 0;
 
   // Not for a pause.
 

@@ -102,7 +102,7 @@ tenure_statistics Runtime::statistics() const {
   statistics.attached_threads = world_.size();
   statistics.numa_nodes = heap_.topology().node_count();
   statistics.external_bytes = admission_.external_bytes();
-  statistics.live_bytes = allowance_.live_bytes();
+  statistics.live_bytes = live_data().bytes;
   return statistics;
 }
 

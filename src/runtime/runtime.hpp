@@ -66,6 +66,7 @@ class Runtime {
   [[nodiscard]] DelayLog delays() { return {world_, events_}; }
   [[nodiscard]] const StatisticsSink& totals() const { return totals_; }
   [[nodiscard]] tenure_statistics statistics() const;
+  [[nodiscard]] LiveData live_data() const { return allowance_.live(); }
 
   /// The collections that have ended, and those of them that covered the old generation.
   [[nodiscard]] tenure_detail_collections collections() const {

@@ -165,6 +165,7 @@ struct DelaySummary {
 /// Tells a sampled object from others, wherever it moves. 0 stands for none.
 enum class SampleId : std::uint64_t {};
 inline constexpr auto no_sample_id = [] { return SampleId{}; };
+inline constexpr auto has_a_whole_stack = [] { return true; };
 
 /// The emitting thread allocated the object that stands for an area, or one outside any.
 struct AllocationEvent {
@@ -174,6 +175,8 @@ struct AllocationEvent {
   std::size_t weight_bytes;  ///< The bytes that it stands for.
   /// For a sink that wants to learn whether the object survives.
   gc::FunctionRef<SampleId()> identify = no_sample_id;
+  /// False on a fiber's stack, whose first frame may have any word for its return address.
+  gc::FunctionRef<bool()> can_unwind = has_a_whole_stack;
 };
 
 /// An allocation of the emitting thread failed.

@@ -30,14 +30,15 @@ void SampleTray::offer(const AllocationEvent& event) {
   std::unique_lock lock{mutex_, std::defer_lock};
   bool is_kept = false;
   if_memory_allows([&] {
-    AllocationSample sample{start,
-                            ThreadLabel::of_this_thread(),
-                            std::string{event.type_name},
-                            event.bytes,
-                            event.area_bytes,
-                            weight,
-                            event.identify(),
-                            gc::Backtrace::of_this_thread()};
+    AllocationSample sample{
+        start,
+        ThreadLabel::of_this_thread(),
+        std::string{event.type_name},
+        event.bytes,
+        event.area_bytes,
+        weight,
+        event.identify(),
+        event.can_unwind() ? gc::Backtrace::of_this_thread() : gc::Backtrace{{}, true}};
     const Duration cost = Clock::now() - start;
     lock.lock();
     if (contents_.samples.size() == most_samples) return;

@@ -1,24 +1,45 @@
 #include "tracing/heap_walk.hpp"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
+#include "base/packed_list.hpp"
 #include "heap/ephemeron.hpp"
 #include "tracing/unlisted.hpp"
 
 namespace tenure::gc {
 namespace {
 
+/// Holds items back for a while, so that the memory which they need can be fetched meanwhile.
+template <class T>
+class DelayLine {
+ public:
+  [[nodiscard]] bool is_empty() const { return pushed_ == popped_; }
+  [[nodiscard]] bool is_full() const { return pushed_ - popped_ == items_.size(); }
+  void push(const T& item) { items_[pushed_++ % items_.size()] = item; }
+  [[nodiscard]] T pop() { return items_[popped_++ % items_.size()]; }
+
+ private:
+  std::array<T, 16> items_{};
+  std::size_t pushed_ = 0;
+  std::size_t popped_ = 0;
+};
+
 class Walk {
  public:
-  Walk(HeapView view, Colours colours, HeapVisitor visitor, BlockSlots block_slots)
+  Walk(HeapView view, Colours colours, SeenObjects& seen, HeapVisitor visitor,
+       BlockSlots block_slots)
       : view_{view},
         colours_{colours},
         visitor_{visitor},
         block_slots_{std::move(block_slots)},
-        seen_{view.heap.tables(), Elsewhere::nothing} {}
+        seen_{seen} {}
 
-  void follow(const Edge& edge) { reach(visitor_.read(edge), edge); }
+  void follow(const Edge& edge) {
+    if (edge.stored.is_reference()) prefetch(edge.stored.object());
+    put_off({edge, {}});
+  }
 
   /// For an object that a plain word points into.
   void follow_word(Object target, Edge edge) {
@@ -35,22 +56,53 @@ class Walk {
   }
 
   void finish() {
-    for (; !queue_.empty(); queue_.pop_front()) {
-      const Object object = queue_.front();
-      visitor_.open(object);
-      const auto [first, last] = waiting_.equal_range(object.payload());
-      std::for_each(first, last, [&](const auto& entry) { follow(entry.second); });
-      follow_blocks_of(object);
-      if (object.type().is_ephemeron) {
-        scan_ephemeron(object);
-      } else {
-        for_each_slot(object, [&](Slot slot) { follow(edge_of(object, slot)); });
+    while (!visitor_.should_stop()) {
+      while (!queue_.empty() && !next_objects_.is_full()) {
+        const Object object = Object::with_payload(queue_.pop() * word_bytes);
+        prefetch(object);
+        next_objects_.push(object);
       }
-      if (visitor_.follows_unlisted) follow_unlisted_in(object);
+      if (next_objects_.is_empty() && next_steps_.is_empty()) return;
+      next_objects_.is_empty() ? take_step() : scan(next_objects_.pop());
     }
   }
 
  private:
+  /// The visitor hears of both kinds in the order in which the scans came across them.
+  struct Step {
+    Edge edge{armed_null};
+    Object opened;  ///< If it is not null, there is no edge.
+  };
+
+  void prefetch(Object object) const {
+    __builtin_prefetch(pointer_at(object.start()));
+    view_.heap.starts().prefetch(object.start());
+    seen_.prefetch(object.start());
+  }
+
+  void put_off(const Step& step) {
+    if (next_steps_.is_full()) take_step();
+    next_steps_.push(step);
+  }
+
+  void take_step() {
+    const auto [edge, opened] = next_steps_.pop();
+    opened ? visitor_.open(opened) : reach(visitor_.read(edge), edge);
+  }
+
+  void scan(Object object) {
+    put_off({.opened = object});
+    const auto [first, last] = waiting_.equal_range(object.payload());
+    std::for_each(first, last, [&](const auto& entry) { follow(entry.second); });
+    follow_blocks_of(object);
+    if (object.type().is_ephemeron) {
+      scan_ephemeron(object);
+    } else {
+      for_each_slot(object, [&](Slot slot) { follow(edge_of(object, slot)); });
+    }
+    if (visitor_.follows_unlisted) follow_unlisted_in(object);
+  }
+
   [[nodiscard]] static Edge edge_of(Object holder, Slot slot) {
     return {slot.load(), holder, slot.address() - holder.payload()};
   }
@@ -63,9 +115,9 @@ class Walk {
 
   void reach(Object object, const Edge& edge) {
     if (!object) return;
-    if (!seen_.claim<Sharing::exclusive>(object.start())) return visitor_.meet_again(object, edge);
+    if (!seen_.add(object.start())) return visitor_.meet_again(object, edge);
     visitor_.arrive(object, edge);
-    queue_.push_back(object);
+    queue_.push(object.payload() / word_bytes);
   }
 
   void scan_ephemeron(Object object) {
@@ -79,8 +131,10 @@ class Walk {
   Colours colours_;
   HeapVisitor visitor_;
   BlockSlots block_slots_;
-  HeapBitmap seen_;
-  Deque<Object> queue_;
+  SeenObjects& seen_;
+  PackedQueue queue_;  // It may hold all the elements of an array.
+  DelayLine<Object> next_objects_;
+  DelayLine<Step> next_steps_;
   // Values, by the keys that they wait for.
   std::unordered_multimap<Address, Edge, std::hash<Address>, std::equal_to<>,
                           reserve::Allocator<std::pair<const Address, Edge>>>
@@ -99,9 +153,9 @@ Object target_of(HeapView view, const Edge& edge) {
   return view.heap.object_at(view.collector.locate(edge.stored).start());
 }
 
-void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) {
+void walk_heap(HeapView view, const WorldStopped& stopped, SeenObjects& seen, HeapVisitor visitor) {
   RootScan roots{view.roots, stopped};
-  Walk walk{view, stopped.barrier_state().colours, visitor, roots.read_blocks(Coverage::all)};
+  Walk walk{view, stopped.barrier_state().colours, seen, visitor, roots.read_blocks(Coverage::all)};
   const auto follow_words = [&](const char* kind, RootScan::Search search) {
     for (const Object object : roots.held(search)) {
       walk.follow_word(object, {.stored = armed_null, .root_kind = kind});
@@ -122,24 +176,25 @@ void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor) 
   walk.finish();
 }
 
-List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped) {
+List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped, SeenObjects& seen) {
   List<tenure_census_row> rows;
   const auto count = [&](Object object, const Edge&) {
     const std::size_t index = object.header().type_index();
     if (index >= rows.size()) rows.resize(index + 1);
     rows[index] = {object.type().name, rows[index].objects + 1, rows[index].bytes + object.size()};
   };
-  walk_heap(view, stopped, {[&](const Edge& edge) { return target_of(view, edge); }, count});
+  walk_heap(view, stopped, seen, {[&](const Edge& edge) { return target_of(view, edge); }, count});
   std::erase_if(rows, [](const tenure_census_row& row) { return row.objects == 0; });
   return rows;
 }
 
-List<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped, Object goal) {
+List<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped, SeenObjects& seen,
+                                 Object goal) {
   Deque<std::pair<Object, Edge>> arrivals;
   const auto read = [&](const Edge& edge) {
     return !arrivals.empty() && arrivals.back().first == goal ? Object{} : target_of(view, edge);
   };
-  walk_heap(view, stopped,
+  walk_heap(view, stopped, seen,
             {read, [&](Object object, const Edge& edge) { arrivals.emplace_back(object, edge); }});
 
   // A holder arrives before what it holds, so one pass backwards finds the whole path.

@@ -6,6 +6,7 @@
 
 #include "base/list.hpp"
 #include "runtime/collector.hpp"
+#include "runtime/object_graph.hpp"
 #include "runtime/roots.hpp"
 
 namespace tenure::gc {
@@ -30,6 +31,7 @@ struct Edge {
 };
 
 inline constexpr auto does_nothing = [](const auto&... /*anything*/) {};
+inline constexpr auto goes_to_the_end = [] { return false; };
 
 struct HeapVisitor {
   /// Called for every slot and root. Returns the object to go on to, or null.
@@ -42,20 +44,22 @@ struct HeapVisitor {
   FunctionRef<void(Object)> open = does_nothing;
   /// Whether to follow the words that the audit would take for references.
   bool follows_unlisted = true;
+  FunctionRef<bool()> should_stop = goes_to_the_end;
 };
 
 /// Visits what is strongly reachable, from stacks last. It changes nothing and shares no state with
 /// the collectors, so it can check them. Every page must be walkable. Throws std::bad_alloc.
-void walk_heap(HeapView view, const WorldStopped& stopped, HeapVisitor visitor);
+void walk_heap(HeapView view, const WorldStopped& stopped, SeenObjects& seen, HeapVisitor visitor);
 
 /// Where an edge leads, or null.
 [[nodiscard]] Object target_of(HeapView view, const Edge& edge);
 
 /// In the order in which the types were defined.
-[[nodiscard]] List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped);
+[[nodiscard]] List<tenure_census_row> take_census(HeapView view, const WorldStopped& stopped,
+                                                  SeenObjects& seen);
 
 /// Empty if the object is not reachable.
 [[nodiscard]] List<tenure_path_step> find_path(HeapView view, const WorldStopped& stopped,
-                                               Object goal);
+                                               SeenObjects& seen, Object goal);
 
 }  // namespace tenure::gc

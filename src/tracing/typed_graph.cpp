@@ -26,7 +26,7 @@ Range data_of(Object object, const Type& type) {
 
 }  // namespace
 
-void TypedGraph::walk(const WorldStopped& stopped, GraphVisitor& visitor) {
+void TypedGraph::walk(const WorldStopped& stopped, SeenObjects& seen, GraphVisitor& visitor) {
   Object open_object;
   const char* open_roots = nullptr;
   const auto link_of = [&](const Edge& edge) -> GraphLink {
@@ -55,7 +55,9 @@ void TypedGraph::walk(const WorldStopped& stopped, GraphVisitor& visitor) {
     open_roots = nullptr;
     visitor.open_next_object();
   };
-  walk_heap(view_, stopped, {read, arrive, meet_again, open});
+  const auto should_stop = [&] { return visitor.has_given_up(); };
+  walk_heap(view_, stopped, seen,
+            {read, arrive, meet_again, open, /*follows_unlisted=*/true, should_stop});
 }
 
 }  // namespace tenure::gc

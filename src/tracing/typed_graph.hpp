@@ -10,7 +10,7 @@ class TypedGraph final : public ObjectGraph {
  public:
   explicit TypedGraph(HeapView view) : view_{view} {}
 
-  void walk(const WorldStopped& stopped, GraphVisitor& visitor) override;
+  void walk(const WorldStopped& stopped, SeenObjects& seen, GraphVisitor& visitor) override;
   [[nodiscard]] std::string name_of(TypeKey type) const override {
     return TypeTable::at(static_cast<std::size_t>(type)).name;
   }

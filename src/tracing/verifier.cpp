@@ -95,8 +95,9 @@ std::optional<Text> find_fault(HeapView view, const WorldStopped& stopped, Marks
   stopped.flush_logs();
   stopped.retire_areas();
   Verifier verifier{view, stopped, marks};
+  SeenObjects seen{view.heap.tables()};
   walk_heap(
-      view, stopped,
+      view, stopped, seen,
       {.read = [&](const Edge& edge) { return verifier.check_edge(edge); },
        .arrive = [&](Object object, const Edge& edge) { verifier.check_object(object, edge); },
        .follows_unlisted = false});

@@ -111,9 +111,9 @@ class Survey(WithServices):
     def test_a_summary_takes_no_pause(self):
         service = self.start("rest", "--collector=serial --heap=128m")
         for _ in range(2):
-            self.assertIn(" 0 pauses", self.glance(service, "--summary"))
+            self.assertIn("pauses: 0,", self.glance(service, "--summary"))
         self.assertIn("Nothing grew", self.glance(service))
-        self.assertIn(" 2 pauses", self.glance(service, "--summary"))
+        self.assertIn("pauses: 2,", self.glance(service, "--summary"))
 
     def test_a_long_list_has_one_path_and_retains_itself_once(self):
         text = self.glance(self.start("list"))
@@ -132,6 +132,16 @@ class Requests(WithServices):
         service = self.start("spike")
         self.assertLess(size_in(self.inspect(service, "--collect"), "Live data is "), 2**20)
         self.assertLessEqual(size_in(self.inspect(service, "--trim"), "now has "), 16 * 2**20)
+
+    def test_a_collection_runs_no_destructor_beside_the_program(self):
+        for collector in COLLECTORS:
+            service = self.start("destructors", f"--collector={collector}")
+            self.inspect(service, "--collect")
+            self.assertEqual(self.tell(service), "0", collector)
+
+    def test_a_lone_vm_is_not_collected_behind_its_back(self):
+        service = self.start("callback", "--collector=serial")
+        self.assertIn("only while it allocates", self.inspect(service, "--trim", status=1))
 
     def test_a_recording_starts_and_stops_and_names_the_leak(self):
         service = self.start("leak", "--max-heap=1g --area-preferred=8k")
@@ -265,20 +275,41 @@ class Manners(WithServices):
 
     def test_no_wait_ends_early(self):
         services = {}
-        for call in ["usleep", "poll", "select", "epoll_wait", "sem_timedwait"]:
+        for call in ["usleep", "poll", "ppoll", "select", "epoll_wait", "sem_timedwait"]:
             services[call] = self.start(call, "--collector=serial")
+            self.assertTrue(eventually(lambda: status_of(services[call].pid, "State")[0] == "S"))
             self.glance(services[call])
         for call, service in services.items():
             self.assertEqual(service.stdout.readline(), "whole\n", call)
 
-    def test_a_program_that_only_computes_or_blocks_all_signals_answers(self):
-        for name in ["spin", "masked"]:
+    def test_a_program_that_only_computes_or_waits_or_blocks_all_signals_answers(self):
+        for name in ["spin", "future", "masked"]:
             self.assertIn("reachable objects", self.glance(self.start(name, "--collector=serial")))
 
     def test_threads_can_still_be_cancelled(self):
         service = self.start("cancel")
         self.glance(service)
         self.assertEqual(self.tell(service), "cancelled")
+
+    def test_recordings_start_and_stop_while_it_forks(self):
+        service = self.start("forks")
+        for number in range(40):
+            self.inspect(service, "--record", f"{number}.jfr")
+            self.assertIn("complete", self.inspect(service, "--stop-recording"))
+
+    def test_a_fiber_whose_stack_cannot_be_unwound_is_left_whole(self):
+        text = self.inspect(self.start("fiber"), "--interval", "0.5s")
+        self.assertIn("EventBus.listeners", text)
+
+    def test_a_watch_ends_with_its_command(self):
+        service = self.start("rest", "--collector=serial --heap=128m")
+        command = self.enterContext(
+            subprocess.Popen([TENURE, "inspect", str(service.pid), "--interval", "1h"]))
+        self.addCleanup(command.kill)
+        self.assertTrue(eventually(lambda: "pauses: 1," in self.glance(service, "--summary")))
+        time.sleep(0.1)
+        command.kill()
+        self.assertTrue(eventually(lambda: status_of(service.pid, "Threads") == "1"))
 
     def test_the_child_of_a_fork_answers_for_itself(self):
         service = self.start("fork", "--collector=serial")

@@ -17,7 +17,7 @@ TEST(GrowthWatch, LooksOnlyWhileDataGrowsAndThePauseIsShortAndRare) {
   inspection::GrowthWatch watch{20ms};
   Instant now{};
   const auto is_due = [&](Duration later, std::size_t objects, std::size_t mib) {
-    return watch.is_look_due(objects, mib * MiB, now += later);
+    return watch.is_look_due(objects, {mib * MiB, 0}, now += later);
   };
   EXPECT_FALSE(is_due(1s, 100'000, 100));
   EXPECT_FALSE(is_due(1s, 100'000, 120)) << "6 ms are too much of a second";
@@ -26,6 +26,7 @@ TEST(GrowthWatch, LooksOnlyWhileDataGrowsAndThePauseIsShortAndRare) {
   EXPECT_FALSE(is_due(1h, 100'000, 50));
   EXPECT_TRUE(is_due(1s, 100'000, 60)) << "it grows again after a fall";
   EXPECT_FALSE(is_due(1h, 1'000'000, 900)) << "the pause would be 60 ms";
+  EXPECT_FALSE(watch.is_look_due(10, {GiB, GiB}, now + 1h)) << "few objects, but many slots";
 }
 
 TEST(SamplingRate, FollowsTheCpuTimeThatTheProcessUses) {

@@ -105,6 +105,15 @@ TEST_F(HoldingPaths, OfATreeAreFew) {
                                            Pair("root -> Branch.right", 2047)));
 }
 
+TEST_F(HoldingPaths, ALookWithATimeLimitEndsThere) {
+  const Root<Branch> root = rooted([] { return grow(16); });
+  inspection::Routes routes{Duration{0}};
+  const gc::InLibrary inside;
+  heap.handle()->subject.look(routes);
+  EXPECT_TRUE(routes.has_given_up());
+  EXPECT_LT(routes[routes.heaviest(1).at(0)].count.objects, 2000U);
+}
+
 TEST_F(HoldingPaths, FollowAPlainPointerByItsOffset) {
   const Root<Careless> root = rooted([] { return make<Careless>(1, make<Leaf>()); });
   EXPECT_THAT(look(), UnorderedElementsAre(Pair("root", 1), Pair("root -> Careless+8", 1)));

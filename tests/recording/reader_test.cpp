@@ -128,7 +128,8 @@ TEST(Reader, SpellsOutAStackTrace) {
         Role::value,
         {{"type", TypeId::object_class, {}, Storage::pooled}, {"name", TypeId::string}}}},
       {event(1), constant(extra_type, 1, 2, 5, "inner", 10, 5, "outer", 20),
-       constant(TypeId::object_class, 5, 6), constant(TypeId::symbol, 6, "app/Main")});
+       constant(TypeId::object_class, 5, 6, /*classLoader=*/0),
+       constant(TypeId::symbol, 6, "app/Main")});
   EXPECT_EQ(rows_of(chunk), "\"app.Main.inner:10\napp.Main.outer:20\"");
   EXPECT_EQ(select(read_bytes(chunk), "SELECT truncate_stacktrace(stackTrace, 1) FROM Sample"),
             "app.Main.inner:10");

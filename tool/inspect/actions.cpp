@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -23,6 +24,8 @@ using namespace std::chrono_literals;
 
 // A look at more than this could pause a service for longer than its operator expects.
 constexpr std::uint64_t most_bytes_for_a_short_look = std::uint64_t{256} << 20;
+
+constexpr std::chrono::nanoseconds between_reminders = 500ms;
 
 /// It is removed again unless it is kept.
 class NewFile {
@@ -60,7 +63,10 @@ void survey_with_looks(const Target& target, std::chrono::nanoseconds interval,
   Reply first_look = target.ask(wire::Verb::look);
   target.ask(wire::Verb::watch, interval);
   const HeapSummary before = target.summarize();
-  std::this_thread::sleep_for(interval);
+  for (auto left = interval; left > 0s; left -= between_reminders) {
+    std::this_thread::sleep_for(std::min(left, between_reminders));
+    target.ask(wire::Verb::keep_watching);
+  }
   const HeapSummary after = target.summarize();
   Reply second_look = target.ask(wire::Verb::look);
 
@@ -83,8 +89,8 @@ void survey_heap(const Target& target, const Survey& survey, std::ostream& out) 
   out << "\nThis did not pause the process.";
   if (survey.looks == Survey::Looks::if_short) {
     out << " To see what grows and who holds it, add --types. That pauses\n"
-           "it twice, for up to 2 s for each GiB of live data, so a heap this large is not looked "
-           "into unasked.";
+           "it twice, for about 0.1 s for each million references, so it is not done unasked to a "
+           "large heap.";
   }
   out << '\n';
 }

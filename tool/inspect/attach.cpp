@@ -28,7 +28,7 @@ namespace wire = detail::wire;
 using Folder = std::filesystem::path;
 
 constexpr std::chrono::seconds wait_for_an_answer{10};
-constexpr std::chrono::milliseconds between_rings{20};
+constexpr std::chrono::milliseconds between_rings{10};
 
 Folder folder_of(pid_t process) { return "/proc/" + std::to_string(process); }
 
@@ -118,9 +118,15 @@ std::optional<Descriptor> try_sockets(pid_t process, const Folder& thread) {
   return std::nullopt;
 }
 
-// Not every thread can answer, so they take turns. Rings would pile up on one that has the last.
+// Not every thread can answer, and the library's own never do, so the others take turns.
+// Rings would pile up on one that has the last.
 void ring(pid_t process, std::size_t turn) {
   std::vector<Folder> threads = entries_in(folder_of(process) / "task");
+  const std::string own_name = status_of(folder_of(process), "Name");
+  std::erase_if(threads, [&](const Folder& thread) {
+    const std::string name = status_of(thread, "Name");
+    return name.starts_with("tenure-") && name != own_name;
+  });
   if (threads.empty()) return;
   const Folder& thread = threads[turn % threads.size()];
   if (has_bell_in(thread, "SigPnd") || !has_bell_in(thread, "SigCgt")) return;
@@ -128,6 +134,8 @@ void ring(pid_t process, std::size_t turn) {
   info.si_signo = wire::ring_signal;
   info.si_code = wire::ring_code;
   info.si_timerid = wire::ring_timer_id;
+  if (status_of(thread, "State").starts_with('S'))
+    info.si_value.sival_int = wire::ring_for_a_sleeper;
   if (syscall(SYS_rt_tgsigqueueinfo, process, std::stoi(thread.filename()), wire::ring_signal,
               &info) != 0 &&
       errno != ESRCH) {
@@ -158,8 +166,10 @@ Descriptor connect_to(pid_t process) {
     std::this_thread::sleep_for(between_rings);
   }
   throw std::runtime_error{fmt::format(
-      "{} has not answered in {} s. It needs to start a thread, to open three descriptors, and to "
-      "write to /tmp, /dev/shm or its working directory",
+      "{} has not answered in {} s. One of its threads must allocate, or wait for something other "
+      "than a lock. It must also be able to start a thread, to open three descriptors, and to "
+      "write "
+      "to /tmp, /dev/shm or its working directory",
       describe_process(process), wait_for_an_answer.count())};
 }
 

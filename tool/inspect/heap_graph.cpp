@@ -1,6 +1,7 @@
 #include "inspect/heap_graph.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <limits>
 #include <stdexcept>
@@ -24,6 +25,37 @@ void for_each_reference(const Message& message, Visit visit) {
   }
 }
 
+/// A hash table with open addressing. One of nodes would take several times the time and memory.
+class ObjectsByAddress {
+ public:
+  explicit ObjectsByAddress(std::vector<std::uint64_t> addresses)
+      : addresses_{std::move(addresses)}, table_(std::bit_ceil(2 * addresses_.size() + 1), empty) {
+    for (std::uint32_t object = 0; object < addresses_.size(); ++object) {
+      table_[place_for(addresses_[object])] = object;
+    }
+  }
+
+  [[nodiscard]] std::uint32_t at(std::uint64_t address) const {
+    const std::uint32_t object = table_[place_for(address)];
+    expect(object != empty);
+    return object;
+  }
+
+ private:
+  static constexpr std::uint32_t empty = std::numeric_limits<std::uint32_t>::max();
+
+  [[nodiscard]] std::size_t place_for(std::uint64_t address) const {
+    constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
+    for (std::size_t place = address * golden_ratio >> 30;; ++place) {
+      place &= table_.size() - 1;
+      if (table_[place] == empty || addresses_[table_[place]] == address) return place;
+    }
+  }
+
+  std::vector<std::uint64_t> addresses_;
+  std::vector<std::uint32_t> table_;
+};
+
 class GraphReader {
  public:
   explicit GraphReader(Reply reply) : reply_{std::move(reply)} {}
@@ -33,8 +65,7 @@ class GraphReader {
     for (const Message& message : reply_) read_description(message);
     graph_.first_object = static_cast<NodeId>(graph_.nodes.size());
     for (const Message& message : reply_) read_objects(message);
-    std::ranges::sort(by_address_);
-    link();
+    link(ObjectsByAddress{std::move(addresses_)});
     return std::move(graph_);
   }
 
@@ -75,20 +106,15 @@ class GraphReader {
       if (reference.words == 0) return;
       expect(graph_.nodes.size() < std::numeric_limits<NodeId>::max());
       graph_.nodes.push_back({type_with_key_[reference.type], reference.words});
-      by_address_.emplace_back(reference.address, latest());
+      addresses_.push_back(reference.address);
     });
   }
 
   [[nodiscard]] NodeId holder_of(const wire::Reference& reference) const {
     const bool is_root = reference.link == wire::Link::root;
-    expect(reference.holder < (is_root ? roots_.size() : by_address_.size()));
+    expect(reference.holder <
+           (is_root ? roots_.size() : graph_.nodes.size() - graph_.first_object));
     return is_root ? roots_[reference.holder] : graph_.first_object + reference.holder;
-  }
-
-  [[nodiscard]] NodeId object_at(std::uint64_t address) const {
-    const auto found = std::ranges::lower_bound(by_address_, std::pair{address, NodeId{0}});
-    expect(found != by_address_.end() && found->first == address);
-    return found->second;
   }
 
   void for_all_references(auto visit) const {
@@ -98,7 +124,7 @@ class GraphReader {
   }
 
   // Counts each node's edges, and then puts them in their places.
-  void link() {
+  void link(const ObjectsByAddress& objects) {
     std::vector<std::size_t> next_edge(graph_.nodes.size());
     next_edge[0] = graph_.first_object - 1;
     for_all_references(
@@ -118,9 +144,9 @@ class GraphReader {
     for_all_references([&](const wire::Reference& reference) {
       const NodeId holder = holder_of(reference);
       const bool is_first = reference.words != 0;
-      graph_.edges[next_edge[holder]++] = {is_first ? next_object++ : object_at(reference.address),
-                                           reference.place, reference.link,
-                                           !is_first && holder == stacks};
+      graph_.edges[next_edge[holder]++] = {
+          is_first ? next_object++ : graph_.first_object + objects.at(reference.address),
+          reference.place, reference.link, !is_first && holder == stacks};
     });
   }
 
@@ -129,7 +155,7 @@ class GraphReader {
   std::map<std::string, NodeId> root_named_;
   std::vector<NodeId> roots_;  // One for each `root_name`, which may repeat.
   std::vector<HeapGraph::TypeId> type_with_key_ = std::vector<HeapGraph::TypeId>(1 << 16);
-  std::vector<std::pair<std::uint64_t, NodeId>> by_address_;
+  std::vector<std::uint64_t> addresses_;
 };
 
 }  // namespace

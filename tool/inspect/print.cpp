@@ -136,12 +136,12 @@ void print_heap(const Target& target, const HeapSummary& before, const HeapSumma
                          totals.collections, per_second(&tenure_statistics::collections),
                          per_second(&tenure_statistics::gc_cpu_ns) / 1e7),
              out);
-  print_line("Delays",
-             fmt::format(
-                 "99% took at most {}, and the longest {}; {} pauses and {} stalls since the start",
-                 time_of(totals.p99_delay_ns), time_of(totals.max_delay_ns), totals.pause_count,
-                 totals.stall_count),
-             out);
+  print_line(
+      "Delays",
+      fmt::format("since the start, 99% within {} and the longest {} (pauses: {}, stalls: {})",
+                  time_of(totals.p99_delay_ns), time_of(totals.max_delay_ns), totals.pause_count,
+                  totals.stall_count),
+      out);
   print_line("Recording", now.is_recording ? "yes" : "no", out);
 }
 

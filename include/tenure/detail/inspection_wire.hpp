@@ -23,6 +23,8 @@ inline constexpr int ring_signal = 32;
 /// execve() drops a timer's pending signals. Any other would kill the new program.
 inline constexpr int ring_code = SI_TIMER;
 inline constexpr int ring_timer_id = 0x54656e75;
+/// The signal's value, if the command has just seen the thread asleep.
+inline constexpr int ring_for_a_sleeper = 1;
 
 /// Part of the name that the socket had.
 inline constexpr std::string_view socket_name = "/.tenure-inspect-";
@@ -30,13 +32,16 @@ inline constexpr std::string_view socket_name = "/.tenure-inspect-";
 enum class Verb : std::uint32_t {
   summary,
   metrics,
-  watch,  ///< Samples allocations for `nanoseconds`, so that looks can say where objects were made.
+  /// Samples allocations, so that a look can say where objects were made. The rate suits a watch of
+  /// `nanoseconds`, but it ends within seconds unless the client keeps asking.
+  watch,
   look,
   look_at_contents,
   start_recording,  ///< Into the descriptor that comes with it, for `nanoseconds` unless that is 0.
   stop_recording,
   collect,
   trim,
+  keep_watching,
 };
 
 struct Request {

@@ -134,16 +134,18 @@ Rung Admission::reclaim(Rung rung, const Need& need) {
   return reclaimed.rung;
 }
 
-void Admission::collect(Effort effort) {
+void Admission::collect_for_outsider(Effort effort) {
   if (effort == Effort::full && has_been_idle_unwatched()) effort = Effort::trim;
-  {
-    const FinalizerThread::Excuse excuse;
-    std::optional<Allowance::Trimming> trimming;
-    if (effort == Effort::trim) trimming.emplace(allowance_);
-    collector_->collect(effort, cause::requested);
-    if (effort == Effort::full) allowance_.forget_peak();
-    allowance_.release_all_memory();
-  }
+  const FinalizerThread::Excuse excuse;
+  std::optional<Allowance::Trimming> trimming;
+  if (effort == Effort::trim) trimming.emplace(allowance_);
+  collector_->collect(effort, cause::requested);
+  if (effort == Effort::full) allowance_.forget_peak();
+  allowance_.release_all_memory();
+}
+
+void Admission::collect(Effort effort) {
+  collect_for_outsider(effort);
   if (!finalizers_.has_due()) return;
   const Wait wait{delays_};
   wait_for_finalizers(Occasion::request);

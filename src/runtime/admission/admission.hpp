@@ -46,6 +46,9 @@ class Admission {
   void before_large_object();
   /// For the program: returns after a collection that began after the call.
   void collect(Effort effort);
+  /// Invariant runs-while-awaited: a caller that is none of the program's threads leaves the
+  /// finalizers due, since they would run beside the program.
+  void collect_for_outsider(Effort effort);
 
   // Running mutators may call these. They stop running if they have to wait.
 

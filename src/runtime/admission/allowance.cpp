@@ -116,6 +116,7 @@ void Allowance::after_young(const HeapBudget::YoungOutcome& outcome) {
 void Allowance::after_old(const HeapBudget::OldOutcome& outcome) {
   const std::scoped_lock lock{mutex_};
   live_bytes_.store(outcome.live.bytes);
+  live_bytes_with_slots_.store(outcome.live.bytes_with_slots);
   budget_.after_old(outcome, now());
   if (trimmings_.load() != 0) budget_.forget_peak();
   follow_budget();

@@ -26,7 +26,9 @@ class Allowance {
 
   [[nodiscard]] std::size_t capacity() const { return capacity_.load(std::memory_order_relaxed); }
   /// As of the latest old collection.
-  [[nodiscard]] std::size_t live_bytes() const { return live_bytes_.load(); }
+  [[nodiscard]] LiveData live() const {
+    return {live_bytes_.load(), live_bytes_with_slots_.load()};
+  }
   /// What threads could still allocate within the capacity.
   [[nodiscard]] std::size_t room() const;
 
@@ -122,6 +124,7 @@ class Allowance {
   std::atomic<std::size_t> capacity_{0};
   std::atomic<std::size_t> kept_bytes_{0};
   std::atomic<std::size_t> live_bytes_{0};
+  std::atomic<std::size_t> live_bytes_with_slots_{0};
   std::atomic<std::size_t> granted_up_to_{0};
 
   Service releaser_{"tenure-uncommit", [this] { heap_.uncommit_down_to(worth_keeping()); }};

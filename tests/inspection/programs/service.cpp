@@ -13,6 +13,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <future>
 #include <map>
 #include <string>
 #include <thread>
@@ -115,6 +116,12 @@ void spin() {
   for (;;) ++turns;
 }
 
+void await_a_promise() {
+  std::promise<void> never;
+  say("ready");
+  never.get_future().wait();
+}
+
 void block_all_signals() {
   sigset_t all;
   sigfillset(&all);
@@ -122,20 +129,69 @@ void block_all_signals() {
   rest();
 }
 
-void cancel_a_thread(Heap& heap) {
-  const auto cancel_one = [] {
-    std::thread doomed{[] {
-      for (;;) pause();
-    }};
-    pthread_cancel(doomed.native_handle());
-    doomed.join();
+// Its clean-up waits for a thread that needs collections, so it must be open to preemption.
+void* wait_to_be_cancelled(void* /*nothing*/) {
+  struct CleanUp {
+    ~CleanUp() {
+      std::thread{[] {
+        for (int count = 0; count < 5'000'000; ++count) tenure_keep_alive(make<Link>());
+      }}.join();
+    }
+  } clean_up;
+  tenure_keep_alive(make<Link>());
+  for (;;) pause();
+}
+
+void cancel_threads() {
+  for (const char* line : {"ready", "cancelled"}) {
+    pthread_t doomed{};
+    pthread_create(&doomed, nullptr, &wait_to_be_cancelled, nullptr);
+    std::this_thread::sleep_for(50ms);
+    pthread_cancel(doomed);
+    pthread_join(doomed, nullptr);
+    say(line);
+    wait_for_a_line();
+  }
+}
+
+void fork_all_the_time() {
+  std::thread{leak}.detach();
+  for (;; std::this_thread::sleep_for(2ms)) {
+    if (::fork() == 0) _exit(0);
+    wait(nullptr);
+  }
+}
+
+// Says how many have run while it was neither allocating nor collecting.
+void leave_destructors() {
+  static std::atomic<int> destroyed{0};
+  struct Owner {
+    ~Owner() { ++destroyed; }
   };
-  cancel_one();
-  heap.collect();
+  for (int count = 0; count < 100; ++count) tenure_keep_alive(make<Owner>());
+  const int before = destroyed;
   say("ready");
   wait_for_a_line();
-  cancel_one();
-  say("cancelled");
+  say(std::to_string(destroyed - before));
+}
+
+void keep_a_stack_of_its_own() {
+  tenure_add_root_callback(
+      tenure_current_heap(), [](tenure_root_visitor*, void*) {}, nullptr);
+  rest();
+}
+
+// The fiber's first frame has no caller, and the word that would name one is garbage.
+void leak_on_a_fiber() {
+#if defined(__x86_64__)
+  static std::vector<char> stack(1 << 20, 'A');
+  const auto enter = [](void* /*nothing*/) {
+    asm volatile("mov %0, %%rsp; jmp *%1" : : "r"(&stack[stack.size() - 72]), "r"(&leak));
+  };
+  tenure_fiber_switch(tenure_fiber_create(stack.data(), stack.size()), enter, nullptr);
+#else
+  leak();
+#endif
 }
 
 void fork_on_request() {
@@ -152,6 +208,17 @@ void sleep_in(const std::string& call) {
   const std::map<std::string, bool (*)()> calls{
       {"usleep", [] { return usleep(1'500'000) == 0; }},
       {"poll", [] { return poll(nullptr, 0, 1500) == 0; }},
+      {"ppoll",
+       [] {
+         sigset_t handled;
+         sigemptyset(&handled);
+         sigaddset(&handled, SIGUSR1);
+         std::signal(SIGUSR1, [](int) {});
+         sigset_t before;
+         sigprocmask(SIG_BLOCK, &handled, &before);
+         const timespec limit{1, 500'000'000};
+         return ppoll(nullptr, 0, &limit, &before) == 0;
+       }},
       {"select",
        [] {
          timeval limit{1, 500'000};
@@ -178,14 +245,19 @@ void sleep_in(const std::string& call) {
 }
 
 void run(const std::string& name) {
-  Heap heap;
+  const Heap heap;
   if (name == "leak") return leak();
   if (name == "rest") return rest();
   if (name == "list") return hold_a_long_list();
   if (name == "spike") return drop_a_spike();
   if (name == "spin") return spin();
   if (name == "masked") return block_all_signals();
-  if (name == "cancel") return cancel_a_thread(heap);
+  if (name == "cancel") return cancel_threads();
+  if (name == "forks") return fork_all_the_time();
+  if (name == "destructors") return leave_destructors();
+  if (name == "callback") return keep_a_stack_of_its_own();
+  if (name == "fiber") return leak_on_a_fiber();
+  if (name == "future") return await_a_promise();
   if (name == "fork") return fork_on_request();
   if (name != "two") return sleep_in(name);
   const Heap second{"--collector=parallel"};
