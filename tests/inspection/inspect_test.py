@@ -35,6 +35,13 @@ def descriptors_of(pid):
     return sorted(Path(f"/proc/{pid}/fd").iterdir())
 
 
+def target_of(descriptor):
+    try:
+        return os.readlink(descriptor)
+    except FileNotFoundError:  # The last client's has just been closed.
+        return ""
+
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition() and time.monotonic() < deadline:
@@ -83,7 +90,7 @@ class WithServices(unittest.TestCase):
         """A client of our own making, on the socket that an inspection has just opened."""
         self.inspect(child, "--metrics")
         path = next(path for path in descriptors_of(child.pid)
-                    if path.is_socket() and "tenure-inspect" in os.readlink(path))
+                    if "tenure-inspect" in target_of(path))
         client = self.enterContext(socket.socket(socket.AF_UNIX))
         client.connect(str(path))
         return client
