@@ -14,7 +14,7 @@ constexpr std::size_t references_in_message = 1024;
 
 // The pause for a smaller graph does not involve the client at all.
 constexpr std::size_t most_unsent_bytes = 3 * MiB;
-constexpr Duration first_patience = std::chrono::milliseconds{50};
+constexpr Duration time_to_take_them = std::chrono::milliseconds{250};
 
 class GraphSender final : public Routes {
  public:
@@ -52,12 +52,7 @@ class GraphSender final : public Routes {
   void end_references() {
     outbox_.add(wire::Kind::references,
                 std::as_bytes(std::span{references_}.first(std::exchange(gathered_, 0))));
-    const Instant now = Clock::now();
-    if (!working_since_) working_since_ = now;
-    if (outbox_.unsent_bytes() < most_unsent_bytes) return;
-    patience_ += now - *working_since_;
-    outbox_.send(patience_);
-    working_since_ = Clock::now();
+    if (outbox_.unsent_bytes() >= most_unsent_bytes) outbox_.send(time_to_take_them);
   }
 
  private:
@@ -73,8 +68,6 @@ class GraphSender final : public Routes {
   std::uint32_t roots_opened_ = 0;
   std::uint32_t objects_opened_ = 0;
   std::uint32_t holder_ = 0;
-  Duration patience_ = first_patience;
-  std::optional<Instant> working_since_;
 };
 
 void send_types(const Census& census, const ObjectGraph& graph, Outbox& outbox) {

@@ -35,8 +35,7 @@ class Outbox {
   /// The client has gone, or has taken too long. It gets nothing more.
   [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
 
-  /// Takes the time that it has waited off `patience`.
-  void send(Duration& patience) {
+  void send(Duration patience) {
     is_abandoned_ = is_abandoned_ || !client_.send(std::as_bytes(std::span{unsent_}), patience);
     unsent_.clear();
   }

@@ -78,8 +78,7 @@ bool serve(const Connection& client) {
   } catch (const std::exception& error) {
     outbox.add(wire::Kind::failure, error.what());
   }
-  Duration left = patience;
-  outbox.send(left);
+  outbox.send(patience);
   return request.verb == wire::Verb::watch || request.verb == wire::Verb::keep_watching;
 }
 

@@ -56,7 +56,7 @@ bool Connection::receive(std::span<std::byte> bytes, RawDescriptor& passed,
   return received == std::ssize(bytes);
 }
 
-bool Connection::send(std::span<const std::byte> bytes, Duration& patience) const {
+bool Connection::send(std::span<const std::byte> bytes, Duration patience) const {
   while (!bytes.empty()) {
     const long sent =
         system_call(SYS_sendto, number(), bytes.data(), bytes.size(), MSG_NOSIGNAL, 0, 0);

@@ -20,8 +20,8 @@ class Connection {
   /// Says whether one piece that fills `bytes` came in time. A descriptor may come with it.
   [[nodiscard]] bool receive(std::span<std::byte> bytes, RawDescriptor& passed,
                              Duration patience) const;
-  /// Says whether all were sent. Takes the time that it has waited off `patience`.
-  [[nodiscard]] bool send(std::span<const std::byte> bytes, Duration& patience) const;
+  /// Says whether all were sent in time.
+  [[nodiscard]] bool send(std::span<const std::byte> bytes, Duration patience) const;
 
  private:
   [[nodiscard]] int number() const { return socket_.number(); }

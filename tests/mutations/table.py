@@ -189,5 +189,5 @@ MUTATIONS = [
              "grows_ && frame < memory_.begin",
              "grows_ && frame < memory_.begin && memory_.end - frame < 128 * MiB", CELLS),
     Mutation("client-cannot-hold", "src/inspection/look.cpp",
-             "std::chrono::milliseconds{50}", "std::chrono::hours{1}", "^Inspect[.]Guards"),
+             "std::chrono::milliseconds{250}", "std::chrono::hours{1}", "^Inspect[.]Guards"),
 ]
