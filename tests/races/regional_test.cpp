@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 #include <vector>
 
 #include "races/stepped_heap.hpp"
@@ -293,11 +294,12 @@ TEST(RegionalOldGeneration, DeadLargeObjectsNeedNoFullCollection) {
 
 TEST(RegionalOldGeneration, WaitingForAMarkingCountsAsAStall) {
   SteppedHeap heap{"regional"};
-  Root hoard = heap.make_old([] { return make_array<Ref<Node>>(20 * mib / 8); });
-  heap.visit([&] {
-    hoard = nullptr;
-    keep_alive(make_array<char>(20 * mib));
-  });
+  // On a stack of its own, where no stale word can keep the array afterwards.
+  std::thread{[&] {
+    Root hoard = heap.make_old([] { return make_array<Ref<Node>>(20 * mib / 8); });
+    heap.visit([&] { hoard = nullptr; });
+  }}.join();
+  heap.visit([] { keep_alive(make_array<char>(20 * mib)); });
   EXPECT_GE(heap.statistics().stall_count, 1);
   EXPECT_EQ(heap.statistics().full_collections, 0);
 }
