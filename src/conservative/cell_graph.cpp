@@ -118,10 +118,7 @@ void walk_cells(PageHeap& heap, const CellTable& cells, const Layouts& layouts,
   }
   for_each_root([&](const char* name, Range words) {
     walk.open_roots(name);
-    for (Address at = round_up(words.begin, word_bytes); at + word_bytes <= words.end;
-         at += word_bytes) {
-      walk.follow(peek(at), {Link::root});
-    }
+    for_each_word(words, [&](Address word) { walk.follow(word, {Link::root}); });
   });
   walk.finish();
 }

@@ -14,14 +14,6 @@ using Form = Descriptor::Form;
 // A descriptor that is reached through an object's first word lies this much lower than stated.
 constexpr std::size_t indirect_bias = 16;
 
-template <class Visit>
-[[gnu::always_inline]] inline void for_each_word(Range memory, Visit visit) {
-  for (Address at = round_up(memory.begin, word_bytes); at + word_bytes <= memory.end;
-       at += word_bytes) {
-    visit(peek(at));
-  }
-}
-
 // An object that the client has yet to fill in is zero, and so has no pointers.
 Descriptor own_descriptor(const Cell& object, Descriptor place) {
   if (static_cast<std::intptr_t>(place.value()) >= 0)

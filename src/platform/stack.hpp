@@ -4,6 +4,7 @@
 
 #include "base/address.hpp"
 #include "base/function_ref.hpp"
+#include "base/units.hpp"
 
 namespace tenure::gc {
 
@@ -60,6 +61,15 @@ void wipe_returned_frames();
 /// Reads a word that may belong to a running thread, or that a sanitizer may have fenced off.
 [[nodiscard, gnu::no_sanitize_address, gnu::no_sanitize_thread]] inline Address peek(Address at) {
   return *pointer_at<const volatile Address>(at);
+}
+
+/// Visits the aligned words that lie wholly in `memory`, read in that way.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_word(Range memory, Visit visit) {
+  for (Address at = round_up(memory.begin, word_bytes); at + word_bytes <= memory.end;
+       at += word_bytes) {
+    visit(peek(at));
+  }
 }
 
 }  // namespace tenure::gc

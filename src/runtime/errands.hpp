@@ -19,9 +19,7 @@ class Errands {
   /// Once, before any thread attaches.
   void set_runner(std::function<void(Errand)> runner) { runner_ = std::move(runner); }
 
-  void run(Errand errand) const {
-    if (runner_) runner_(errand);
-  }
+  void run(Errand errand) const { runner_(errand); }
 
   /// Any thread may call it.
   void post(Errand errand) { posted_.fetch_or(static_cast<unsigned>(errand)); }

@@ -22,10 +22,9 @@ constexpr Duration longest_without_safepoint = std::chrono::milliseconds{250};
 
 // Leaves out the small numbers, which are most of a stack.
 void copy_addresses(Range words, List<Address>& copy) {
-  for (Address at = round_up(words.begin, word_bytes); at + word_bytes <= words.end;
-       at += word_bytes) {
-    if (const Address word = peek(at); word > UINT16_MAX) copy.push_back(word);
-  }
+  for_each_word(words, [&](Address word) {
+    if (word > UINT16_MAX) copy.push_back(word);
+  });
 }
 
 }  // namespace

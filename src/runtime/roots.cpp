@@ -58,11 +58,10 @@ List<std::size_t> group_by_address(List<Address>& candidates, std::size_t count)
 void find_candidates(Range memory, Range heap, CandidateSink sink) {
   std::array<Address, 512> found;
   std::size_t count = 0;
-  for (Address at = round_up(memory.begin, word_bytes); at + word_bytes <= memory.end;
-       at += word_bytes) {
-    for_each_candidate(peek(at), heap, [&](Address address) { found[count++] = address; });
+  for_each_word(memory, [&](Address word) {
+    for_each_candidate(word, heap, [&](Address address) { found[count++] = address; });
     if (count + 3 > found.size()) sink({found.data(), std::exchange(count, 0)});
-  }
+  });
   if (count != 0) sink({found.data(), count});
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/collector.hpp"
 #include "runtime/object_graph.hpp"
 #include "runtime/roots.hpp"
+#include "runtime/workers.hpp"
 
 namespace tenure::gc {
 
@@ -31,7 +32,6 @@ struct Edge {
 };
 
 inline constexpr auto does_nothing = [](const auto&... /*anything*/) {};
-inline constexpr auto goes_to_the_end = [] { return false; };
 
 struct HeapVisitor {
   /// Called for every slot and root. Returns the object to go on to, or null.
@@ -44,7 +44,7 @@ struct HeapVisitor {
   FunctionRef<void(Object)> open = does_nothing;
   /// Whether to follow the words that the audit would take for references.
   bool follows_unlisted = true;
-  FunctionRef<bool()> should_stop = goes_to_the_end;
+  StopRequest should_stop = never_stop;
 };
 
 /// Visits what is strongly reachable, from stacks last. It changes nothing and shares no state with
