@@ -5,6 +5,9 @@ target_link_libraries(tenure-fast-paths PRIVATE tenure benchmark::benchmark)
 
 find_package(fmt REQUIRED)
 
+add_executable(tenure-audit audit.cpp)
+target_link_libraries(tenure-audit PRIVATE tenure fmt::fmt)
+
 add_executable(tenure-scaling scaling.cpp)
 target_link_libraries(tenure-scaling PRIVATE tenure fmt::fmt)
 target_link_options(tenure-scaling PRIVATE

@@ -15,8 +15,11 @@ static int fail(void) {
 
 int main(void) {
   static const size_t slots[] = {offsetof(Node, next)};
-  const tenure_type* type = tenure_define_type(&(tenure_type_spec){
-      .name = "Node", .size = sizeof(Node), .slot_offsets = slots, .slot_count = 1});
+  const tenure_type* type = tenure_define_type(&(tenure_type_spec){.name = "Node",
+                                                                   .size = sizeof(Node),
+                                                                   .slot_offsets = slots,
+                                                                   .slot_count = 1,
+                                                                   .plain_data = true});
   tenure_heap* heap = tenure_heap_create(NULL);
   if (!type || !heap) return fail();
 

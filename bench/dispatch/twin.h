@@ -46,7 +46,7 @@ static inline void start_heap(tenure_root_callback visit_roots) {
                                                .size = sizeof(Header),
                                                .element_size = has_slots ? sizeof(Slot) : 1,
                                                .elements_are_slots = has_slots,
-                                               .data = TENURE_DATA_PLAIN,
+                                               .plain_data = true,
                                                .length_offset = offsetof(Header, length)});
   }
   tenure_heap* heap = tenure_heap_create(NULL);

@@ -121,6 +121,7 @@ Program define_program() {
   link.size = sizeof(Link);
   link.slot_offsets = slots;
   link.slot_count = 2;
+  link.plain_data = true;  // Otherwise each one would take a call.
   tenure_type_spec array{};
   array.name = "slots";
   array.size = offsetof(Slots, first);

@@ -106,6 +106,7 @@ struct TENURE_API Options {
   std::optional<std::chrono::nanoseconds> record_delay{};
   std::optional<bool> inspect{};
 
+  std::optional<bool> audit{};
   std::optional<bool> verify{};
   std::optional<bool> poison{};
   std::optional<std::size_t> collect_every{};

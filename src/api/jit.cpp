@@ -47,7 +47,9 @@ tenure_jit_allocation tenure_jit_describe_allocation(const tenure_type* defined,
                                                      std::size_t length) {
   const auto& type = static_cast<const Type&>(*defined);
   const std::size_t bytes = type.object_bytes(length).value_or(SIZE_MAX);
-  const bool is_inline = std::max(bytes, type.inline_bytes) <= max_small_bytes;
+  // Invariant doubt-is-flagged: the emitted sequence has no step for it.
+  const bool is_inline = type.doubtful_words == 0 &&
+                         std::max<std::size_t>(bytes, type.inline_bytes) <= max_small_bytes;
   return {is_inline ? bytes : 0, Header::for_object(type, bytes).bits(),
           type.element_bytes != 0 ? static_cast<std::int32_t>(type.length_offset) : -1};
 }

@@ -14,6 +14,7 @@ const Type& box_type() {
     tenure_type_spec spec{};
     spec.name = "double";
     spec.size = sizeof(tenure_detail_box);
+    spec.plain_data = true;
     const Type& defined = TypeTable::define(spec);
     const Header header = Header::for_object(defined, header_bytes + spec.size);
     // Whatever publishes a box publishes this too.

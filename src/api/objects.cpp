@@ -3,7 +3,6 @@
 
 #include "api/errors.hpp"
 #include "base/report.hpp"
-#include "heap/doubtful_types.hpp"
 #include "runtime/attachment.hpp"
 #include "runtime/barriers.hpp"
 #include "runtime/bulk_slots.hpp"
@@ -66,7 +65,6 @@ void* tenure_detail_allocate_slow(const tenure_type* type, std::size_t length) {
     Mutator& mutator = running_mutator();
     const Object object =
         mutator.runtime().allocator().allocate(mutator, static_cast<const Type&>(*type), length);
-    DoubtfulTypes::offer_sample(object, mutator.runtime().heap().range());
     return pointer_at(object.payload());
   });
 }
@@ -97,9 +95,7 @@ void tenure_detail_poll_slow() {
 const tenure_type* tenure_define_type(const tenure_type_spec* spec) {
   return guarded([&]() -> const tenure_type* {
     require(spec != nullptr, "cannot define a type from a null specification");
-    const Type& type = TypeTable::define(*spec);
-    DoubtfulTypes::add(type, spec->data);
-    return &type;
+    return &TypeTable::define(*spec);
   });
 }
 

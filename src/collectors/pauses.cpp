@@ -47,7 +47,7 @@ Pauses::Pauses(const CollectorParts& parts, Collector& collector)
       workers_{parts.workers},
       allowance_{parts.allowance},
       checkpoints_{{heap_, roots_, collector}, plan_.checks.verify},
-      audit_{{heap_, roots_, collector}, spaces_, parts.finalizers},
+      audit_{{heap_, roots_, collector}, plan_, workers_, parts.finalizers},
       marker_{heap_, parts.workers, parts.finalizers, parts.censuses, plan_.reserve_heap_bytes},
       evacuator_{plan_, heap_, parts.workers, parts.finalizers},
       compactor_{heap_, spaces_, parts.workers, parts.finalizers, marker_} {}
@@ -150,7 +150,8 @@ Pauses::YoungOutcome Pauses::collect_young(const WorldStopped& stopped, Cycle& c
   const bool is_only_young = job.old_pages.empty() && !job.starts_marking;
   const Instant before_roots = Clock::now();
   RootScan roots{roots_, stopped, is_only_young ? Generation::young : Generation::old};
-  const List<Object> held = audit_.held(roots, job.starts_marking ? Rung::old : Rung::young);
+  const List<Object> held =
+      audit_.held(roots, job.starts_marking ? Generation::old : Generation::young);
   age_crowded_pages(condemned, held, tenuring_);
   promote_long_held(condemned, held);
   const Duration time_for_held = Clock::now() - before_roots;
@@ -203,7 +204,7 @@ void Pauses::collect_full(const WorldStopped& stopped, Cycle& cycle, bool is_tho
   evacuator_.drop_targets();
   {
     RootScan roots{roots_, stopped};
-    const List<Object> held = audit_.held(roots, is_thorough ? Rung::thorough : Rung::old);
+    const List<Object> held = audit_.held(roots, Generation::old);
     cycle.event().work = compactor_.collect(roots, held, full_workers(), is_thorough);
   }
   cycle.event().tenuring_threshold = tenuring_.threshold();

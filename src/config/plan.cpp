@@ -180,7 +180,8 @@ AreaSizes plan_areas(const Options& options) {
 }
 
 Checks plan_checks(const Options& options) {
-  return {.verify = options.verify.value_or(false),
+  return {.audit = options.audit.value_or(true),
+          .verify = options.verify.value_or(false),
           .poison = options.poison.value_or(false),
           .collect_every = options.collect_every.value_or(0),
           .fail_copy_every = options.fail_copy_every.value_or(0),

@@ -27,6 +27,7 @@ struct AreaSizes {
 
 /// The checking modes, and the faults that tests inject.
 struct Checks {
+  bool audit = true;
   bool verify = false;
   bool poison = false;
   std::size_t collect_every = 0;    ///< Allocations between forced collections; 0 is off.

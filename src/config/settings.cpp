@@ -45,6 +45,7 @@ Options options_in_force(const Plan& plan) {
   options.record_max_age = plan.recording ? plan.recording->max_age : std::nullopt;
   options.inspect = plan.allows_inspection;
 
+  options.audit = plan.checks.audit;
   options.verify = plan.checks.verify;
   options.poison = plan.checks.poison;
   options.collect_every = plan.checks.collect_every;

@@ -181,6 +181,9 @@ std::vector<Option> make_table() {
      "Let the process's own user and root look into the heap with `tenure inspect`. Default on.",
      {{"-XX:+DisableAttachMechanism", "off"}, {"-XX:-DisableAttachMechanism", "on"}}, "on"},
 
+    {checks, "audit", field(&Options::audit, values::on_off),
+     "Search objects for references that their types do not list. Default on. With off, any such "
+     "reference dangles.", {}, "on"},
     {checks, "verify", field(&Options::verify, values::flag),
      "Check the whole heap around each collection, and abort at the first fault.", {}, "on"},
     {checks, "poison", field(&Options::poison, values::flag),

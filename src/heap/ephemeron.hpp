@@ -22,6 +22,7 @@ class EphemeronObject {
     spec.size = (has_inner_key ? distance_offset : link_offset) + word_bytes;
     spec.slot_offsets = offsets.data();
     spec.slot_count = offsets.size();
+    spec.plain_data = true;
     return TypeTable::define(spec, true);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -183,6 +184,15 @@ class Object {
   /// The same, but empty unless its elements mix slots with other data.
   [[nodiscard]] Range mixed_elements(const Type& own) const {
     return own.has_mixed_elements() ? elements(own) : Range{};
+  }
+  /// What `Type::later_words` stands for. Slots may lie among them.
+  [[nodiscard]] Range later_doubtful_words() const {
+    const Type& own = type();
+    const std::size_t begin =
+        std::min<std::size_t>(own.fixed_bytes, Type::bytes_before_later_words);
+    const std::size_t end =
+        own.fixed_bytes + (own.elements_can_be_pointers() ? elements(own).size() : 0);
+    return {payload_ + round_down(begin, word_bytes), payload_ + round_down(end, word_bytes)};
   }
 
  private:

@@ -102,6 +102,9 @@ struct Page {
   bool kept_objects;    ///< Its last evacuation left objects behind.
   bool is_surveyed;     ///< `vacant_bytes` covers all that it can.
   bool has_containers;  ///< A standard container of slots was built in it. Any thread sets this.
+  /// Invariant doubt-is-flagged: in a pause that has retired the areas, this is set for every page
+  /// with an object of a doubtful type. Any thread sets it, and only an audit clears it.
+  bool has_doubtful;
 
   [[nodiscard]] bool is_young() const { return age != old_age; }
   [[nodiscard]] Generation generation() const {

@@ -91,6 +91,20 @@ class PageHeap {
   [[nodiscard]] Object holder_of_argument(Object place);
   /// Spares look-ups a walk, for an object that has no stamp.
   void note_start(Object object) { starts_.claim<Sharing::shared>(object.start()); }
+  /// Invariant doubt-is-flagged, for whatever puts an object on a page.
+  [[gnu::always_inline]] void note_arrival(Object object, const Type& type) {
+    if (type.doubtful_words != 0) [[unlikely]]
+      flag_as_doubtful(object.start());
+  }
+  void flag_as_doubtful(Address address) {
+    bool& has_doubtful = page_at(address)->has_doubtful;
+    if (load_relaxed(has_doubtful)) return;
+    store_relaxed(has_doubtful, true);
+    has_had_doubtful_.store(true, std::memory_order_relaxed);
+  }
+  [[nodiscard]] bool has_had_doubtful() const {
+    return has_had_doubtful_.load(std::memory_order_relaxed);
+  }
   /// For a trace that has marked a place: its holder. If that is another, takes the mark back.
   [[nodiscard]] Object holder_of_marked(Object place);
 
@@ -188,6 +202,7 @@ class PageHeap {
   HeapBitmap starts_{tables(), Elsewhere::nothing};
   HeapBitmap marks_{tables(), Elsewhere::nothing};
   RememberedSet remembered_{tables()};
+  std::atomic<bool> has_had_doubtful_{false};
 
   // Invariant no-resurrection: a mutator's walk sets the start bits of the dead too, so it never
   // overlaps the sweep of its page. Neither is under way during a fork.

@@ -24,6 +24,18 @@ bool RememberedSet::may_have_slots_in(Range range) const {
   return false;
 }
 
+void RememberedSet::for_each_run(const Page& page, FunctionRef<void(Range)> visit) const {
+  for (Range rest = page.range; !rest.empty();) {
+    const Range granule = rest.take_front(granule_bytes);
+    if (blanks_.is_watched(granule.begin)) {
+      if (!blanks_.is_blank(granule.begin)) visit(granule);
+    } else if (may_have_slots_in(granule)) {
+      current_->slots.for_each(granule,
+                               [&](Address slot) { visit(Range::sized(slot, word_bytes)); });
+    }
+  }
+}
+
 void RememberedSet::forget(Range range) {
   if (!may_have_slots_in(range)) return;
   current_->slots.clear(range);

@@ -43,6 +43,9 @@ class RememberedSet {
 
   /// False only if no slot in the range is in the set.
   [[nodiscard]] bool may_have_slots_in(Range range) const;
+  /// Visits the slots on an old page that a collection would, and leaves them in the set. The world
+  /// must be stopped, and the blanks looked at.
+  void for_each_run(const Page& page, FunctionRef<void(Range)> visit) const;
   /// Invariant logs-die-with-pages: memory leaves the set before it is used again.
   void forget(Range range);
   /// Takes out the words in a range for which `is_no_slot` holds. The world must be stopped.

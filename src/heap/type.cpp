@@ -95,6 +95,17 @@ std::vector<Member> checked_members(const tenure_type_spec& spec, const std::str
   return members;
 }
 
+std::uint32_t words_with_room_for_pointers(const Type& type) {
+  std::uint32_t words = type.elements_can_be_pointers() ? Type::later_words : 0;
+  for (std::uint32_t offset = 0; offset + word_bytes <= type.fixed_bytes; offset += word_bytes) {
+    const bool is_length = type.element_bytes != 0 && offset == type.length_offset;
+    if (is_length || std::ranges::binary_search(type.slots(), offset)) continue;
+    if (offset >= Type::bytes_before_later_words) return words | Type::later_words;
+    words |= 1U << offset / word_bytes;
+  }
+  return words;
+}
+
 }  // namespace
 
 constinit std::array<Type, TypeTable::capacity> TypeTable::types_{};
@@ -133,7 +144,8 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
   const bool has_slots = !owned.slot_offsets.empty() || elements_are_slots;
   const bool is_padded = spec.alignment > word_bytes;
   type.header = Header::for_type(index, has_slots, is_padded ? 0 : Stamp::value()).bits();
-  type.inline_bytes = spec.immovable || is_padded ? never_inline : header_bytes + spec.size;
+  type.inline_bytes = static_cast<std::uint32_t>(
+      spec.immovable || is_padded ? never_inline : header_bytes + spec.size);
   type.element_bytes = static_cast<std::uint32_t>(spec.element_size);
   type.length_offset = static_cast<std::uint32_t>(spec.element_size != 0 ? spec.length_offset : 0);
   type.element_slot_count = static_cast<std::uint16_t>(in_element.size());
@@ -147,6 +159,7 @@ const Type& TypeTable::define(const tenure_type_spec& spec, bool is_ephemeron) {
   type.immovable = spec.immovable;
   type.is_ephemeron = is_ephemeron;
   type.can_be_cloned = !spec.uncopyable && !spec.immovable && !is_ephemeron;
+  type.doubtful_words = spec.plain_data ? 0 : words_with_room_for_pointers(type);
   return type;
 }
 

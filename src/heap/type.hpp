@@ -16,6 +16,10 @@ namespace tenure::gc {
 
 /// The layout of a kind of object. It is data: tracing calls no user code.
 struct Type : tenure_type {
+  /// The last bit of `doubtful_words`. Each of the others stands for one word of the payload.
+  static constexpr std::uint32_t later_words = 1U << 31;
+  static constexpr std::size_t bytes_before_later_words = 31 * word_bytes;
+
   const char* name;
   const std::uint32_t* slot_offsets;  ///< Those within an element follow.
   std::uint32_t slot_count;
@@ -32,6 +36,9 @@ struct Type : tenure_type {
     return {slot_offsets + slot_count, element_slot_count};
   }
   [[nodiscard]] bool has_mixed_elements() const { return element_slot_count != 0; }
+  [[nodiscard]] bool elements_can_be_pointers() const {
+    return element_bytes >= word_bytes && !elements_are_slots;
+  }
 
   /// The size of an object, header included. Empty if it overflows.
   [[nodiscard]] std::optional<std::size_t> object_bytes(std::size_t length) const;

@@ -79,6 +79,7 @@ Object Allocator::allocate(Mutator& mutator, const Type& type, std::size_t lengt
   if (!persist(mutator, {space_for(*bytes, type.immovable), *bytes, type.alignment}, try_once)) {
     fail_to_allocate(type, *bytes);
   }
+  runtime_.heap().note_arrival(object, type);
   return object;
 }
 

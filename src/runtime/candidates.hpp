@@ -24,4 +24,7 @@ template <class Visit>
   if (heap.contains(in_stored)) visit(in_stored);
 }
 
+/// What is left of `words`, from the first block on in which one may stand for any.
+[[nodiscard]] Range skip_plain_data(Range words, Range heap);
+
 }  // namespace tenure::gc

@@ -74,16 +74,12 @@ class Finalizers {
     for (const Entry& entry : postponed_) visit(entry.slot());
   }
 
-  /// Visits the slots of the entries that are not yet due, until `visit` returns false. The world
-  /// must be stopped.
-  bool all_of_waiting(FunctionRef<bool(Slot)> visit) {
+  /// Visits the slots of the entries that may be young and are not yet due, until `visit` returns
+  /// false. The world must be stopped.
+  bool all_of_young(FunctionRef<bool(Slot)> visit) {
     gather_new();
     const std::scoped_lock lock{mutex_};
-    const auto all_of = [&](const Entries& entries) {
-      return std::ranges::all_of(entries, visit, &Entry::slot);
-    };
-    return all_of(young_) && all_of(under_review_) && all_of(old_) && all_of(unjudged_old_) &&
-           all_of(dead_old_);
+    return std::ranges::all_of(young_, visit, &Entry::slot);
   }
 
   [[nodiscard]] std::size_t due_count() const { return due_count_.load(); }

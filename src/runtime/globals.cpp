@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "heap/doubtful_types.hpp"
 #include "heap/type.hpp"
 #include "platform/known_threads.hpp"
 
@@ -16,7 +15,7 @@ using ForeignVisitor = FunctionRef<void(ForeignMemory)>;
 void for_each_global(const Variables& variables, ForeignVisitor visit) {
   const std::array own{
       Range::sized(address_of(&TypeTable::at(0)), TypeTable::capacity * sizeof(Type)),
-      DoubtfulTypes::memory(), reserve::fixed_memory()};
+      reserve::fixed_memory()};
   for (const ForeignMemory data : variables.data) for_each_part_outside(own, data, visit);
 }
 
@@ -64,14 +63,6 @@ void Globals::find(Generation oldest, GlobalSearch::Sink sink) {
   for_each(search.reader(), read);
   segments_.swap(still_there);
   bytes_read_ = search.bytes_read();
-}
-
-std::size_t Globals::leading_bytes() const {
-  std::size_t bytes = 0;
-  for (const LargeSegment& segment : segments_) {
-    segment.leading().for_each_run([&](Range run) { bytes += run.size(); });
-  }
-  return bytes;
 }
 
 void Globals::catch_up() {

@@ -41,8 +41,6 @@ class Globals {
 
   /// By the latest find().
   [[nodiscard]] std::size_t bytes_read() const { return bytes_read_; }
-  /// What a search for old objects reads, and one for young objects may not.
-  [[nodiscard]] std::size_t leading_bytes() const;
 
  private:
   using Segments = std::list<LargeSegment, reserve::Allocator<LargeSegment>>;

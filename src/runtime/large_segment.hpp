@@ -23,7 +23,6 @@ class LargeSegment {
       : pages_{pages}, life_{life}, watch_{pages.range}, due_{pages.range}, leading_{pages.range} {}
 
   [[nodiscard]] Range range() const { return pages_.range; }
-  [[nodiscard]] const PageSet& leading() const { return leading_; }
 
   /// Reads the pages that may hold what the search needs.
   void search(GlobalSearch& search);

@@ -10,8 +10,8 @@
 #include "runtime/runtime.hpp"
 
 // A thread that is not running fails every fast path.
-__thread tenure_detail_thread tenure_detail_self = {0, 0,       UINTPTR_MAX, UINTPTR_MAX,
-                                                    0, nullptr, nullptr,     nullptr};
+__thread tenure_detail_thread tenure_detail_self = {
+    0, 0, UINTPTR_MAX, UINTPTR_MAX, 0, nullptr, nullptr, nullptr, 0};
 
 namespace tenure::gc {
 namespace {
@@ -77,6 +77,16 @@ void Mutator::lend_area() {
   store_relaxed(fast_.limit, runtime_.plan().checks.collect_every == 0 ? area_.limit() : 0);
 }
 
+void Mutator::take_back_area() {
+  area_.set_top(fast_.top);
+  flag_doubtful_page();
+}
+
+// Invariant doubt-is-flagged. An area lies on one page, so its latest such object stands for all.
+void Mutator::flag_doubtful_page() {
+  if (fast_.doubtful != 0) runtime_.heap().flag_as_doubtful(std::exchange(fast_.doubtful, 0));
+}
+
 // These checks look at each store, so they leave the inline path no room.
 void Mutator::lend_log() {
   const Checks& checks = runtime_.plan().checks;
@@ -86,7 +96,7 @@ void Mutator::lend_log() {
 
 void Mutator::stop_running() {
   running_ = nullptr;
-  area_.set_top(fast_.top);
+  take_back_area();
   log_.set_top(fast_.log_end = fast_.log_top);
   store_relaxed(fast_.store_bad, UINTPTR_MAX);
   ask_to_stop();
@@ -148,6 +158,7 @@ bool Mutator::stop_for(Interruption& interruption) {
   if (is_returning_to_own_stack_) return false;
   if (!interruption.was_asleep() && !may_stop_between_safepoints()) return false;
   if (!is_adrift() && !area_.catch_up(fast_.top)) return false;  // Invariant claim-then-header.
+  flag_doubtful_page();
   return stack_->with_interrupted_frames(interruption.state(), stack_ == &own_stack_, [&] {
     running_ = nullptr;
     is_preempted_.store(true);
@@ -295,10 +306,11 @@ std::size_t Mutator::hand_over(std::span<Overwrite> entries, bool is_marking) co
   PageHeap& heap = runtime_.heap();
   const auto is_old = [&](const Overwrite& entry) { return heap.is_in_old_page(Slot{entry.slot}); };
   // A marking starts from what the globals held, so it needs no log of them. One may even have held
-  // an object of another heap, or of one that is gone.
+  // an object of another heap, or of one that is gone. A slot in a union may have held a number.
   const Globals& globals = runtime_.roots().globals();
   const auto held_reference = [&](const Overwrite& entry) {
-    return StoredRef{entry.old}.is_reference() &&
+    return !StoredRef{entry.old}.is_immediate() &&
+           heap.range().contains(StoredRef{entry.old}.object().start()) &&
            (heap.range().contains(entry.slot) || !globals.include(entry.slot, thread_));
   };
   const std::size_t gained = heap.remembered().add_all(those_where(is_old));

@@ -86,7 +86,7 @@ class Mutator {
   /// Runs `body` on the area, which the inline fast path otherwise has the use of.
   template <class Body>
   auto with_area(Body body) {
-    area_.set_top(fast_.top);
+    take_back_area();
     auto result = body(area_);
     lend_area();
     return result;
@@ -151,6 +151,8 @@ class Mutator {
   static void leave_for(CallStack* target);
   static void arrive_on(CallStack& stack);
   void lend_area();
+  void take_back_area();
+  void flag_doubtful_page();
   void lend_log();
   void take_up_masks();
   [[nodiscard]] bool wait_to_run(FunctionRef<void()> prepare);

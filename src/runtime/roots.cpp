@@ -149,7 +149,6 @@ void Roots::add_lost_stacks(std::span<const Address> words) {
 void Roots::pin(Object object) {
   const std::scoped_lock lock{mutex_};
   ++pin_counts_[object.payload()];
-  has_ever_pinned_ = true;
 }
 
 bool Roots::unpin(Object object) {
@@ -252,10 +251,6 @@ void RootScan::find_outside_stacks(CandidateSink sink) const {
   find_in_ranges(sink);
   find_in_globals(sink);
   find_pins(sink);
-}
-
-std::size_t RootScan::bytes_if_widened() const {
-  return roots_.globals_.leading_bytes() + ScannedBlocks::of_process().bytes();
 }
 
 // With none, it takes no lock. A block that appears during the pause is made by a thread that has

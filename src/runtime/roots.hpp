@@ -67,7 +67,6 @@ class Roots {
   [[nodiscard]] bool is_pinned(Object object) const {
     return pin_counts_.contains(object.payload());
   }
-  [[nodiscard]] bool has_ever_pinned() const { return has_ever_pinned_; }
 
   [[nodiscard]] std::size_t fiber_count();
 
@@ -96,7 +95,6 @@ class Roots {
   List<const CallStack*> fibers_;
   Table<const CallStack*, std::size_t> fiber_places_;
   Table<Address, std::size_t> pin_counts_;
-  bool has_ever_pinned_ = false;
   std::size_t expected_candidates_ = 0;
 };
 
@@ -136,11 +134,7 @@ class RootScan {
   RootScan(Roots& roots, const WorldStopped& stopped, Generation oldest = Generation::old);
 
   [[nodiscard]] Stacks stacks() const;
-
-  /// From now on, searches leave out no generation.
-  void widen() { oldest_ = Generation::old; }
-  /// About how much more memory such a search and a read_blocks() would read.
-  [[nodiscard]] std::size_t bytes_if_widened() const;
+  [[nodiscard]] Generation oldest() const { return oldest_; }
 
   // Addresses whose objects must stay in place. Several threads may call the sink at once.
   void find_in_stacks(CandidateSink sink) const;

@@ -1,180 +1,168 @@
 #include "tracing/audit.hpp"
 
 #include <fmt/format.h>
-#include <tenure/cpp/slots.hpp>
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "base/report.hpp"
-#include "platform/zeroing.hpp"
-#include "tracing/audit_walk.hpp"
+#include "tracing/page_search.hpp"
 
 namespace tenure::gc {
 namespace {
 
-constexpr std::size_t sampled_bytes = KiB;
-
-// Among many objects, a number would come to look like a slot. The first may not be built yet.
-constexpr unsigned samples_that_show_slots = 3;
+// Waking a worker takes about as long as searching this much.
+constexpr std::size_t bytes_per_worker = 512 * KiB;
+constexpr std::size_t searched_bytes_per_second = 8 * GiB;  // By one worker.
 
 // Some milliseconds.
 constexpr std::size_t steps_worth_a_warning = MiB;
 
-constexpr const char* unlisted_slot = "is a slot that `references` or `slot_offsets` does not list";
-constexpr const char* plain_pointer = "is a plain pointer to a heap object, where a slot belongs";
-constexpr const char* own_pointer = "points into its own object, whose type lets it move";
-
-static_assert(detail::unset_slot == colour::signature);
-
-std::optional<std::uint32_t> find_unlisted_slot(Object object, Range heap) {
-  for (std::uint32_t offset = 0; offset + word_bytes <= object.type().fixed_bytes;
-       offset += word_bytes) {
-    const StoredRef word{peek(object.payload() + offset)};
-    const bool is_slot = word.bits() == detail::unset_slot ||
-                         (has_colours_of_a_slot(word.bits()) &&
-                          (!word.object() || heap.contains(word.object().start())));
-    if (is_slot && !is_listed(object, object.payload() + offset)) return offset;
-  }
-  return std::nullopt;
+std::size_t bytes_worth_a_warning(const Plan& plan) {
+  const bool is_concurrent = plan.collector == CollectorKind::concurrent;
+  const Seconds tolerated = is_concurrent ? std::chrono::milliseconds{4} : plan.pause_goal / 2;
+  return scale(searched_bytes_per_second * plan.parallel_workers, tolerated.count());
 }
 
 const char* problem_with(const Unlisted& reference) {
-  if (reference.is_slot) return unlisted_slot;
-  return reference.target == reference.holder ? own_pointer : plain_pointer;
+  if (reference.is_slot) return "is a slot that `references` or `slot_offsets` does not list";
+  return reference.target == reference.holder
+             ? "points into its own object, whose type lets it move"
+             : "is a plain pointer to a heap object, where a slot belongs";
+}
+
+List<Address> joined(List<Address> some, std::span<const Address> more) {
+  some.insert(some.end(), more.begin(), more.end());
+  return some;
 }
 
 }  // namespace
 
-List<Address> Audit::candidates(RootScan& roots, Rung rung) {
-  if (!is_needed()) return roots.candidates();
-  const std::size_t taken_before = std::exchange(taken_bytes_, spaces_.taken_bytes());
-  budget_.earn(taken_bytes_ - taken_before);
-  if (rung != Rung::young) budget_.grant_a_long_probe();
+// Many objects in a row may point at one, such as their owner.
+void Audit::Finds::add(const Unlisted& reference) {
+  const Address start = reference.target.start();
+  if (targets.empty() || targets.back() != start) targets.push_back(start);
+  example = reference;
+}
 
-  const Suspicion suspicion = examine_types();
-  const bool must_walk_all = suspicion.is_lasting || suspicion.has_lead || budget_.is_watching() ||
-                             (rung == Rung::thorough && !targets_.empty());
-  List<Address> all;
-  if (must_walk_all || probe(roots, all)) walk_all(roots, all, rung, suspicion);
-  if (has_met_slots_) forget_unlisted_slots();
-  all.insert(all.end(), targets_.begin(), targets_.end());
+void Audit::Finds::add(const Finds& more) {
+  targets = joined(std::move(targets), more.targets);
+  if (more.example) example = more.example;
+}
+
+Audit::Audit(HeapView view, const Plan& plan, Workers& workers, Finalizers& finalizers)
+    : view_{view},
+      workers_{workers},
+      finalizers_{finalizers},
+      is_on_{plan.checks.audit},
+      most_workers_{plan.parallel_workers},
+      bytes_worth_a_warning_{bytes_worth_a_warning(plan)} {}
+
+List<Object> Audit::held(RootScan& roots, Generation judged) {
+  List<Address> candidates = roots.candidates();
+  const List<Address> unlisted = targets(roots, judged, [&] { return candidates; });
+  return roots.holders_of(joined(std::move(candidates), unlisted));
+}
+
+List<Address> Audit::targets(RootScan& roots, Generation judged, Candidates candidates) {
+  if (!is_needed()) return {};
+  Finds finds = search(doubtful_pages(Generation::old), roots.oldest());
+  const auto must_walk_all = [&] { return judged == Generation::old && finds.example; };
+  if (!must_walk_all()) finds.add(find_in_young(roots, candidates, finds));
+  if (must_walk_all()) finds = *walk(roots, {Generation::old}, candidates());
+  return std::move(finds.targets);
+}
+
+List<Address> Audit::targets_after_trace(const RootScan& roots) {
+  Finds finds = search(doubtful_pages(Generation::old), roots.oldest());
+  finds.add(search(doubtful_pages(Generation::young), roots.oldest()));
+  return std::move(finds.targets);
+}
+
+Audit::Pages Audit::doubtful_pages(Generation generation) const {
+  Pages found{view_.heap.pages(generation)};
+  std::erase_if(found.pages, [](const Page* page) { return !page->has_doubtful; });
+  for (const Page* page : found.pages)
+    found.bytes += page->is_walkable ? page->range.size() : page->live_bytes;
+  return found;
+}
+
+// The finds of a search are not taken, since most young objects are dead. They would keep all that
+// they point at.
+Audit::Finds Audit::find_in_young(RootScan& roots, Candidates candidates, const Finds& in_old) {
+  const Pages young = doubtful_pages(Generation::young);
+  if (young.pages.empty()) return {};
+  const auto walk_young = [&](std::size_t most_steps) {
+    std::optional<Finds> finds =
+        walk(roots, {Generation::young, most_steps}, joined(candidates(), in_old.targets));
+    finds ? policy_.after_walk_ended(finds->example.has_value()) : policy_.after_walk_gave_up();
+    return finds;
+  };
+  if (const std::size_t most_steps = policy_.next_walk(young.bytes, most_workers_)) {
+    if (std::optional<Finds> finds = walk_young(most_steps)) return std::move(*finds);
+  }
+  return search(young, roots.oldest()).example ? *walk_young(SIZE_MAX) : Finds{};
+}
+
+Audit::Finds Audit::search(const Pages& pages, Generation oldest) {
+  Finds all;
+  std::mutex mutex;
+  const auto workers = static_cast<unsigned>(
+      std::clamp<std::size_t>(pages.bytes / bytes_per_worker, 1, most_workers_));
+  workers_.for_each_index(workers, pages.pages.size(), [&](std::size_t index) {
+    Page& page = *pages.pages[index];
+    Finds finds;
+    const auto add = [&](const Unlisted& reference) { finds.add(reference); };
+    page.has_doubtful = search_page(view_.heap, page, {view_, oldest, add});
+    if (page.has_doubtful && !page.is_young()) forget_unlisted_slots(page);
+    if (!finds.example) return;
+    const std::scoped_lock lock{mutex};
+    all.add(finds);
+  });
+  if (pages.bytes > bytes_worth_a_warning_ && !all.example) warn_of_searches(pages);
   return all;
 }
 
-Audit::Suspicion Audit::examine_types() {
-  Suspicion suspicion;
-  for (std::size_t index = 1; index < DoubtfulTypes::end(); ++index) {
-    suspicion.has_lead |= examine_sample(index) && budget_.follows_leads();
-    const Doubt& doubt = DoubtfulTypes::at(index);
-    if (doubt.has_unlisted_slot) {
-      suspicion.is_lasting = has_met_slots_ = true;
-      culprit_ = {&TypeTable::at(index), doubt.slot_offset.load(), unlisted_slot};
-    } else if (doubt.data == TENURE_DATA_HEAP_POINTERS && !view_.roots.has_ever_pinned()) {
-      suspicion.is_lasting = true;
-      culprit_ = {&TypeTable::at(index), std::nullopt, plain_pointer};
-    }
+// Empty if it gave up.
+std::optional<Audit::Finds> Audit::walk(RootScan& roots, AuditWalk::Extent extent,
+                                        std::span<const Address> candidates) {
+  Finds finds;
+  const auto add = [&](const Unlisted& reference) { finds.add(reference); };
+  AuditWalk walk{view_, finalizers_, extent, roots, add};
+  walk.add_candidates(candidates);
+  if (extent.oldest == Generation::old) {
+    walk.judge_the_dead();
+  } else if (!walk.keep_all()) {
+    return std::nullopt;
   }
-  return suspicion;
-}
-
-// A probe may never come to the objects of a type, so the allocator names one of each. Says whether
-// that has news.
-bool Audit::examine_sample(std::size_t type_index) {
-  Doubt& doubt = DoubtfulTypes::at(type_index);
-  if (!view_.heap.range().contains(doubt.sample)) return false;
-  const Object object = view_.heap.object_at(doubt.sample.exchange(0));
-  if (!object || object.header().type_index() != type_index) return false;
-
-  if (doubt.data == TENURE_DATA_UNKNOWN && doubt.samples_seen < samples_that_show_slots) {
-    ++doubt.samples_seen;
-    if (const std::optional offset = find_unlisted_slot(object, view_.heap.range())) {
-      doubt.slot_offset = *offset;
-      doubt.has_unlisted_slot = true;
-    }
-  }
-  bool has_news = false;
-  for_each_unlisted(view_, object, doubtful_words(object).take_front(sampled_bytes),
-                    [&](const Unlisted& reference) { has_news |= is_news(reference); });
-  return has_news;
-}
-
-// Says whether the whole heap is to be walked. In a small one, that is worth it to let targets go.
-bool Audit::probe(RootScan& roots, List<Address>& candidates) {
-  // It does without the scanned blocks, and the globals that lead to old objects, if those are
-  // many.
-  const std::size_t steps_in_roots = roots.bytes_if_widened() / cache_line_bytes;
-  const bool has_all_roots = steps_in_roots <= budget_.steps();
-  if (has_all_roots) roots.widen();
-  candidates = roots.candidates();
-
-  bool has_news = false;
-  const auto visit = [&](const Unlisted& reference) { has_news |= is_news(reference); };
-  AuditWalk walk{view_, finalizers_, budget_.steps(), visit};
-  walk.add_roots(candidates, roots.precise(),
-                 has_all_roots ? roots.read_blocks(Coverage::all) : BlockSlots{});
-  const bool reached_the_end = walk.keep_all();
-  budget_.after_probe(walk.steps() + (has_all_roots ? steps_in_roots : 0), reached_the_end);
-  return has_news || (reached_the_end && has_all_roots && !targets_.empty());
-}
-
-void Audit::walk_all(RootScan& roots, List<Address>& candidates, Rung rung, Suspicion suspicion) {
-  roots.widen();
-  candidates = roots.candidates();
-  AuditBudget::Findings found{.followed_lead = suspicion.has_lead};
-  List<Address> targets;
-  const auto visit = [&](const Unlisted& reference) {
-    targets.push_back(reference.target.start());
-    const bool has_pointers = DoubtfulTypes::of(reference.holder).data != TENURE_DATA_UNKNOWN;
-    found.has_certain_pointer |= has_pointers || reference.is_slot;
-    has_met_slots_ |= reference.is_slot;
-    culprit_ = {&reference.holder.type(), reference.offset, problem_with(reference)};
-  };
-  {
-    AuditWalk walk{view_, finalizers_, SIZE_MAX, visit};
-    walk.add_roots(candidates, roots.precise(), roots.read_blocks(Coverage::all));
-    if (rung == Rung::young) {
-      walk.keep_all();
-    } else {
-      walk.judge_the_dead();
-    }
-    found.steps = walk.steps();
-  }
-  std::ranges::sort(targets);
-  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
-  found.targets = targets.size();
-  found.has_new_target = !std::ranges::includes(targets_, targets);
-  targets_ = std::move(targets);
-  budget_.after_whole_walk(found);
-  if (found.steps > steps_worth_a_warning && (suspicion.is_lasting || !targets_.empty())) {
-    warn_of_cost();
-  }
-}
-
-// Few slots are unaligned, and seven of eight random words are.
-bool Audit::is_news(const Unlisted& reference) const {
-  const Address word = peek(reference.holder.payload() + reference.offset);
-  if (reference.is_slot && (word >> colour::width) % word_bytes != 0) return false;
-  return !std::ranges::binary_search(targets_, reference.target.start());
+  if (finds.example && walk.steps() > steps_worth_a_warning) warn_of_walks(*finds.example);
+  return finds;
 }
 
 // The barrier logs an unlisted slot like any other. But in a std::variant or a union it may be a
 // number by the time that a collector would follow it.
-void Audit::forget_unlisted_slots() {
-  for (const Page* page : view_.heap.pages(Generation::old)) {
-    view_.heap.remembered().forget_if(page->range, [&](Address word) {
-      const Object holder = view_.heap.object_in(*page, word);
-      return holder && !is_listed(holder, word);
-    });
-  }
+void Audit::forget_unlisted_slots(const Page& page) const {
+  view_.heap.remembered().forget_if(page.range, [&](Address word) {
+    const Object holder = view_.heap.object_in(page, word);
+    return holder && !is_listed(holder, word);
+  });
 }
 
-void Audit::warn_of_cost() {
+void Audit::warn_of_walks(const Unlisted& reference) {
   if (std::exchange(has_warned_, true)) return;
-  const Text place = culprit_.offset ? text_of(" at offset ", *culprit_.offset) : Text{};
-  warn(text_of("pauses are long, since they search the heap: a member", place, " of ",
-               culprit_.type->name, " ", culprit_.problem,
-               "; if it is only data, declare `plain_data` or TENURE_DATA_PLAIN"));
+  warn(text_of("pauses are long, since they walk the heap: a member at offset ", reference.offset,
+               " of ", reference.holder.type().name, " ", problem_with(reference),
+               "; if it is only data, declare `plain_data`"));
+}
+
+void Audit::warn_of_searches(const Pages& pages) {
+  const Type* type = has_warned_ ? nullptr : commonest_doubtful_type(view_.heap, pages.pages);
+  if (type == nullptr) return;
+  has_warned_ = true;
+  warn(text_of("pauses are long, since they search ", pages.bytes / MiB,
+               " MiB of objects for pointers, mostly of type ", type->name,
+               "; if its only references are the slots that it lists, declare `plain_data`"));
 }
 
 }  // namespace tenure::gc

@@ -4,63 +4,68 @@
 #include <optional>
 #include <span>
 
-#include "base/units.hpp"
-#include "heap/spaces.hpp"
-#include "tracing/audit_budget.hpp"
-#include "tracing/unlisted.hpp"
+#include "config/plan.hpp"
+#include "tracing/audit_policy.hpp"
+#include "tracing/audit_walk.hpp"
 
 namespace tenure::gc {
 
-/// Looks for the references that types do not list: forgotten slots, and plain pointers into the
-/// heap. No barrier sees those, so before anything moves or is freed, a *probe* walks from the
-/// roots as far as its budget allows. The targets are then held as if a stack pointed at them. No
-/// word is changed, so one that only looks like a reference does no harm.
+/// Finds the references that types do not list: forgotten slots, and plain pointers into the heap.
+/// No barrier sees those, so a pause looks for them before anything moves or is freed. Their
+/// targets are then held as if a stack pointed at them. No word is changed, so one that only looks
+/// like a reference does no harm.
 ///
-/// Invariant found-means-all: a probe that finds a new target is followed by a walk of the whole
-/// heap, and only such a walk lets a target go.
+/// Invariant none-unread: an audit reads every doubtful object that the program can still reach.
+///
+/// Logs must have been flushed, and areas retired.
 class Audit {
  public:
-  Audit(HeapView view, const Spaces& spaces, Finalizers& finalizers)
-      : view_{view}, spaces_{spaces}, finalizers_{finalizers} {}
+  /// The roots' candidates, which an audit asks for only if it walks.
+  using Candidates = FunctionRef<List<Address>()>;
 
-  /// False while no type leaves room for doubt.
-  [[nodiscard]] static bool is_needed() { return DoubtfulTypes::end() != 0; }
+  Audit(HeapView view, const Plan& plan, Workers& workers, Finalizers& finalizers);
 
-  /// The roots' candidates, and the targets of unlisted references. Logs must have been flushed and
-  /// areas retired. Above Rung::young, a trace of both generations must be about to start.
-  [[nodiscard]] List<Address> candidates(RootScan& roots, Rung rung);
-  /// The objects that hold those.
-  [[nodiscard]] List<Object> held(RootScan& roots, Rung rung) {
-    return roots.holders_of(candidates(roots, rung));
-  }
+  /// Whether there can be anything to find.
+  [[nodiscard]] bool is_needed() const { return is_on_ && view_.heap.has_had_doubtful(); }
+
+  /// The targets among the generations that `roots` covers, before a trace. If that is to judge the
+  /// old generation, the references of dead objects are left out.
+  [[nodiscard]] List<Address> targets(RootScan& roots, Generation judged, Candidates candidates);
+  /// The objects behind those and the roots' candidates.
+  [[nodiscard]] List<Object> held(RootScan& roots, Generation judged);
+  /// Between a trace and the moving of what it found, when the remembered set is not complete.
+  [[nodiscard]] List<Address> targets_after_trace(const RootScan& roots);
 
  private:
-  struct Culprit {
-    const Type* type = nullptr;
-    std::optional<std::size_t> offset;
-    const char* problem = nullptr;
+  struct Pages {
+    List<Page*> pages;
+    std::size_t bytes = 0;
   };
-  struct Suspicion {
-    bool is_lasting = false;  ///< Of a type, whatever its objects hold now.
-    bool has_lead = false;
+  /// What a search or a walk has come across.
+  struct Finds {
+    List<Address> targets;
+    std::optional<Unlisted> example;
+
+    void add(const Unlisted& reference);
+    void add(const Finds& more);
   };
 
-  [[nodiscard]] Suspicion examine_types();
-  [[nodiscard]] bool examine_sample(std::size_t type_index);
-  [[nodiscard]] bool probe(RootScan& roots, List<Address>& candidates);
-  void walk_all(RootScan& roots, List<Address>& candidates, Rung rung, Suspicion suspicion);
-  [[nodiscard]] bool is_news(const Unlisted& reference) const;
-  void forget_unlisted_slots();
-  void warn_of_cost();
+  [[nodiscard]] Pages doubtful_pages(Generation generation) const;
+  [[nodiscard]] Finds find_in_young(RootScan& roots, Candidates candidates, const Finds& in_old);
+  [[nodiscard]] Finds search(const Pages& pages, Generation oldest);
+  [[nodiscard]] std::optional<Finds> walk(RootScan& roots, AuditWalk::Extent extent,
+                                          std::span<const Address> candidates);
+  void forget_unlisted_slots(const Page& page) const;
+  void warn_of_walks(const Unlisted& reference);
+  void warn_of_searches(const Pages& pages);
 
   HeapView view_;
-  const Spaces& spaces_;
+  Workers& workers_;
   Finalizers& finalizers_;
-  AuditBudget budget_;
-  std::size_t taken_bytes_ = 0;  // By threads, up to the last audit.
-  List<Address> targets_;        // In order. They are held, so their addresses last.
-  bool has_met_slots_ = false;
-  Culprit culprit_;  // The latest.
+  bool is_on_;
+  unsigned most_workers_;
+  std::size_t bytes_worth_a_warning_;
+  AuditPolicy policy_;
   bool has_warned_ = false;
 };
 

@@ -3,30 +3,55 @@
 namespace tenure::gc {
 namespace {
 
-// Long runs of words take turns with objects, so that a short walk sees a little of everything.
-constexpr std::size_t words_per_turn = 32;
-
 // Finding the object around an address can mean stepping over its neighbours.
-constexpr std::size_t steps_per_search = 8;
+constexpr std::size_t steps_per_look_up = 8;
 
 }  // namespace
+
+AuditWalk::AuditWalk(HeapView view, Finalizers& finalizers, Extent extent, RootScan& roots,
+                     UnlistedVisitor visit)
+    : view_{view},
+      finalizers_{finalizers},
+      extent_{extent},
+      follower_{*this, visit},
+      finder_{view, roots.oldest(), follower_} {
+  if (!can_afford(ScannedBlocks::of_process().bytes() / word_bytes)) return;
+  blocks_ = roots.read_blocks(Coverage::all);
+  follow_all(is_young_only() ? blocks_.all() : blocks_.roots());
+  roots.precise().for_each_run([&](Range slots, auto) { follow_all(slots); });
+  if (!is_young_only()) return;
+  view_.heap.remembered().blanks().look([](Address) {});  // Invariant blank-is-watched.
+  for (const Page* page : view_.heap.pages(Generation::old)) {
+    if (is_within_limit()) add_remembered_slots(*page);
+  }
+}
 
 AuditWalk::~AuditWalk() {
   for (const Object object : reached_) object.set_header(object.header().staying(false));
 }
 
-void AuditWalk::add_roots(std::span<const Address> candidates, PreciseRoots& precise,
-                          BlockSlots blocks) {
-  add({Run::candidates, Range::sized(address_of(candidates.data()), candidates.size_bytes())});
-  precise.for_each_run([&](Range slots, auto) { add({Run::slots, slots}); });
-  blocks_ = std::move(blocks);
-  add({Run::slots, blocks_.roots()});
+void AuditWalk::Follower::operator()(const Unlisted& reference) const {
+  if (walk.covers(reference.target.start())) walk.reach(reference.target);
+  visit(reference);
+}
+
+void AuditWalk::add_candidates(std::span<const Address> candidates) {
+  for (const Address address : candidates) {
+    if (covers(address) && is_within_limit()) look_up(address);
+  }
+}
+
+void AuditWalk::add_remembered_slots(const Page& page) {
+  view_.heap.remembered().for_each_run(page, [&](Range slots) {
+    steps_ += steps_per_look_up;  // They are far apart, and cold.
+    follow_all(slots);
+  });
 }
 
 bool AuditWalk::keep_all() {
-  return drain() && finalizers_.all_of_waiting([&](Slot slot) {
-    follow(slot);
-    return ++steps_ < most_steps_ && drain();
+  return drain() && finalizers_.all_of_young([&](Slot slot) {
+    follow_all(Range::sized(slot.address(), word_bytes));
+    return drain();
   });
 }
 
@@ -58,69 +83,37 @@ bool AuditWalk::leads_to_the_dead(Slot slot) const {
 }
 
 bool AuditWalk::drain() {
-  while (opened_ < reached_.size() || !runs_.empty()) {
-    if (steps_ >= most_steps_) return false;
-    if (!runs_.empty()) {
-      take_turn(runs_.front());
-      runs_.pop_front();
-    }
-    for (std::size_t turn = 0; turn < words_per_turn && opened_ < reached_.size(); ++turn) {
-      open(reached_[opened_++]);
-    }
-  }
-  return true;
-}
-
-void AuditWalk::add(const Run& run) {
-  if (!run.words.empty()) runs_.push_back(run);
-}
-
-void AuditWalk::take_turn(Run run) {
-  if (run.words.empty()) return;
-  const std::size_t unit = run.kind == Run::elements ? run.holder.type().element_bytes : word_bytes;
-  const Range words = run.words.take_front(round_up(words_per_turn * word_bytes, unit));
-  add(run);
-  steps_ += words.size() / word_bytes;
-  if (run.kind == Run::slots) {
-    for_each_slot(words, [&](Slot slot) { follow(slot, run.holder); });
-  } else if (run.kind == Run::elements) {
-    for_each_slot_among(words, run.holder.type(), [&](Slot slot) { follow(slot, run.holder); });
-  } else if (run.kind == Run::data) {
-    for_each_unlisted(view_, run.holder, words, [&](const Unlisted& reference) {
-      reach(reference.target);
-      visit_(reference);
-    });
-  } else {
-    for (Address at = words.begin; at < words.end; at += word_bytes) search(peek(at));
-  }
+  while (opened_ < reached_.size() && is_within_limit()) open(reached_[opened_++]);
+  return is_within_limit();
 }
 
 void AuditWalk::open(Object object) {
   const Type& type = object.type();
-  steps_ += 1 + type.slot_count;
-  if (type.is_ephemeron && !follows_keys_) {
-    return follow(ephemerons_.emplace_back(object).value(), object);
-  }
-  for_each_fixed_slot(object, type, [&](Slot slot) { follow(slot, object); });
-  take_turn({Run::slots, object.element_slots(type), object});
-  take_turn({Run::elements, object.mixed_elements(type), object});
-  take_turn({Run::slots, blocks_.claim(object), object});
-  take_turn({Run::data, doubtful_words(object), object});
+  const bool has_long_run =
+      type.element_bytes != 0 && (type.doubtful_words != 0 || object.header().has_slots());
+  if (!can_afford(2 + (type.fixed_bytes + (has_long_run ? object.elements(type).size() : 0)) /
+                          word_bytes))
+    return;
+  if (type.is_ephemeron && !follows_keys_) return follow(ephemerons_.emplace_back(object).value());
+  for_each_slot(object, [&](Slot slot) { follow(slot); });
+  if (blocks_.has_owners()) follow_all(blocks_.claim(object));
+  finder_.look_in(object, type.doubtful_words);
 }
 
-void AuditWalk::follow(Slot slot, Object holder) {
+void AuditWalk::follow_all(Range slots) {
+  if (can_afford(slots.size() / word_bytes)) for_each_slot(slots, [&](Slot slot) { follow(slot); });
+}
+
+void AuditWalk::follow(Slot slot) {
   const StoredRef stored = slot.load();
   if (!stored.is_reference()) return;
   const Object place = view_.collector.locate(stored);
-  // Until it is swept, a stale word can lead to an object that the marker found dead, and whose
-  // slots dangle.
-  const bool may_dangle = holder && view_.heap.is_unmarked(holder);
-  if (may_dangle || !place.apparent_header().is_stamped()) return search(place.start());
-  reach(place);
+  if (!covers(place.start())) return;
+  place.apparent_header().is_stamped() ? reach(place) : look_up(place.start());
 }
 
-void AuditWalk::search(Address address) {
-  steps_ += steps_per_search;
+void AuditWalk::look_up(Address address) {
+  steps_ += steps_per_look_up;
   if (const Object object = view_.heap.object_at(address)) reach(object);
 }
 

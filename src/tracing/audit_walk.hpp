@@ -8,24 +8,29 @@
 
 namespace tenure::gc {
 
-/// A walk from the roots, breadth first, that follows unlisted references as well as slots. It
-/// marks the objects that it has reached in their headers, until it is destroyed. The world must be
-/// stopped, and every page walkable.
+/// A walk from the roots that follows unlisted references as well as slots. It marks the objects
+/// that it has reached in their headers, until it is destroyed. The world must be stopped, and
+/// every page walkable.
 class AuditWalk {
  public:
-  /// A step is a word read.
-  AuditWalk(HeapView view, Finalizers& finalizers, std::size_t most_steps,
-            FunctionRef<void(const Unlisted&)> visit)
-      : view_{view}, finalizers_{finalizers}, most_steps_{most_steps}, visit_{visit} {}
+  struct Extent {
+    Generation oldest;  ///< A walk of the young generation takes all old objects for roots.
+    std::size_t most_steps = SIZE_MAX;  ///< A step is a word read.
+  };
+
+  /// It starts from the roots that are not candidates, and visits the unlisted references to the
+  /// generations that `roots` covers.
+  AuditWalk(HeapView view, Finalizers& finalizers, Extent extent, RootScan& roots,
+            UnlistedVisitor visit);
   AuditWalk(const AuditWalk&) = delete;
   AuditWalk& operator=(const AuditWalk&) = delete;
   ~AuditWalk();
 
-  /// The candidates must outlive the walk.
-  void add_roots(std::span<const Address> candidates, PreciseRoots& precise, BlockSlots blocks);
+  void add_candidates(std::span<const Address> candidates);
 
-  /// Takes weak references and waiting finalizers for roots. Says whether it reached the end.
-  bool keep_all();
+  /// For a walk of the young generation. It takes weak references and waiting finalizers for roots,
+  /// and says whether it reached the end.
+  [[nodiscard]] bool keep_all();
   /// For a walk with no limit, before a collection of both generations. It empties the weak
   /// references to what it cannot reach, and makes the finalizers of that due.
   ///
@@ -36,31 +41,38 @@ class AuditWalk {
   [[nodiscard]] std::size_t steps() const { return steps_; }
 
  private:
-  struct Run {
-    enum Kind { candidates, slots, elements, data } kind;
-    Range words;
-    Object holder{};
+  struct Follower {
+    AuditWalk& walk;
+    UnlistedVisitor visit;
+    void operator()(const Unlisted& reference) const;
   };
 
+  [[nodiscard]] bool is_young_only() const { return extent_.oldest == Generation::young; }
+  [[nodiscard]] bool is_within_limit() const { return steps_ <= extent_.most_steps; }
+  [[nodiscard]] bool can_afford(std::size_t steps) { return steps_ += steps, is_within_limit(); }
+  [[nodiscard]] bool covers(Address address) const {
+    return !is_young_only() || view_.heap.state_at(address).is_young();
+  }
+
+  void add_remembered_slots(const Page& page);
   bool drain();
-  void add(const Run& run);
-  void take_turn(Run run);
   void open(Object object);
-  void follow(Slot slot, Object holder = {});
-  void search(Address address);
+  void follow_all(Range slots);
+  void follow(Slot slot);
+  void look_up(Address address);
   void reach(Object object);
   [[nodiscard]] bool leads_to_the_dead(Slot slot) const;
 
   HeapView view_;
   Finalizers& finalizers_;
-  std::size_t most_steps_;
-  FunctionRef<void(const Unlisted&)> visit_;
+  Extent extent_;
+  Follower follower_;
+  UnlistedFinder finder_;
   BlockSlots blocks_;
   bool follows_keys_ = true;
   std::size_t steps_ = 0;
   List<Object> reached_;
-  std::size_t opened_ = 0;  // How many of those have had their turn.
-  Deque<Run> runs_;
+  std::size_t opened_ = 0;            // How many of those have had their turn.
   List<EphemeronObject> ephemerons_;  // Whose keys were not followed.
 };
 

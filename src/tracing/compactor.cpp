@@ -269,6 +269,7 @@ std::size_t Compactor::slide(Chain chain) const {
       if (moved != object) {
         const std::size_t bytes = object.size();
         copy_words(moved.start(), start, bytes);
+        heap_.note_arrival(moved, moved.type());
         copied_bytes += bytes;
       }
       heap_.starts().set(moved.start());

@@ -245,6 +245,7 @@ class Evacuator::Hand {
     copy.set_header(header);
     copy_words(copy.payload(), object.payload(), bytes - header_bytes);
     starts_.set(copy.start());
+    heap_.note_arrival(copy, header.type());
     sheet_.add(object, bytes);
     work_.copied_bytes += bytes;
     scan(copy, header, state.destination() == old_age, object.start());

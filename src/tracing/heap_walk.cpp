@@ -108,9 +108,11 @@ class Walk {
   }
 
   void follow_unlisted_in(Object holder) {
-    for_each_unlisted(view_, holder, doubtful_words(holder), [&](const Unlisted& reference) {
+    const auto follow_target = [&](const Unlisted& reference) {
       follow_word(reference.target, {armed_null, holder, reference.offset});
-    });
+    };
+    UnlistedFinder{view_, Generation::old, follow_target}.look_in(holder,
+                                                                  holder.type().doubtful_words);
   }
 
   void reach(Object object, const Edge& edge) {

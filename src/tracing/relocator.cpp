@@ -82,6 +82,7 @@ class Relocator::Hand {
                                            : slide_down(object, bytes, alignment);
     if (moved == object) return moved;
     copy_words(moved.start(), object.start(), bytes);
+    heap_.note_arrival(moved, moved.type());
     const Node target_node = target != nullptr ? target->page->node : forwarding.node;
     mover_.bytes_by_route[relocator_.route(forwarding.node, target_node, worker_node_)] += bytes;
     return moved;
@@ -185,6 +186,7 @@ Object Relocator::pull(const Forwarding& forwarding, Object object) {
                                 forwarding.node, heap_.topology().current_node()});
     if (!moved) return object;
     copy_words(moved.start(), object.start(), bytes);
+    heap_.note_arrival(moved, moved.type());
     return moved;
   });
   if (settled) return settled;

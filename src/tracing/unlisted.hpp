@@ -1,11 +1,12 @@
 // Recognizes the references that a type does not list.
 #pragma once
 
-#include <algorithm>
+#include <bit>
 #include <cstddef>
-#include <optional>
+#include <cstdint>
 
-#include "heap/doubtful_types.hpp"
+#include "base/function_ref.hpp"
+#include "platform/stack.hpp"
 #include "tracing/heap_walk.hpp"
 
 namespace tenure::gc {
@@ -19,33 +20,38 @@ struct Unlisted {
   bool is_slot;
 };
 
-/// Whether a word has colours that a store or a repair could have given it. One random word in
-/// 3,600 has.
-[[nodiscard]] constexpr bool has_colours_of_a_slot(Address word) {
-  const auto has_both = [&](Address pair) { return (word & pair) == pair; };
-  return (word & colour::signature_mask) == colour::signature && (word & colour::store_pair) != 0 &&
-         (word & colour::major_pair) != 0 && !has_both(colour::major_pair) &&
-         !has_both(colour::minor_pair);
-}
+using UnlistedVisitor = FunctionRef<void(const Unlisted&)>;
 
-/// Visits the unlisted references among some of an object's doubtful words, but for those that are
-/// safe as they are. A RootScan must be alive, and every page walkable.
-template <class Visit>
-void for_each_unlisted(HeapView view, Object holder, Range words, Visit visit) {
-  const Range heap = view.heap.range();
-  for (Address at = words.begin; at < words.end; at += word_bytes) {
-    const Address word = peek(at);
-    const bool is_slot = !heap.contains(word - 1);
-    if (is_slot && (!has_colours_of_a_slot(word) || is_listed(holder, at))) continue;
+/// Visits the unlisted references to `oldest` and what is younger, but for those that are safe as
+/// they are. A RootScan must be alive, and every page walkable.
+class UnlistedFinder {
+ public:
+  UnlistedFinder(HeapView view, Generation oldest, UnlistedVisitor visit)
+      : view_{view}, heap_{view.heap.range()}, oldest_{oldest}, visit_{visit} {}
 
-    // A pointer may be at the end of its object, and is never before the end of the header.
-    const Address inside = (is_slot ? word >> colour::width : word) - 1;
-    const bool is_own = holder.extent().contains(inside);
-    if (is_own && !view.heap.page_at(holder.start())->can_move_objects()) continue;
-    const Object target = is_own ? holder : view.heap.object_at(inside);
-    if (!target || (!is_slot && (view.roots.is_pinned(target) || is_listed(holder, at)))) continue;
-    visit(Unlisted{holder, at - holder.payload(), target, is_slot});
+  /// `doubtful_words` are those of the holder's type.
+  [[gnu::always_inline]] void look_in(Object holder, std::uint32_t doubtful_words) const {
+    for (std::uint32_t rest = doubtful_words & ~Type::later_words; rest != 0; rest &= rest - 1) {
+      look_at(holder,
+              holder.payload() + static_cast<unsigned>(std::countr_zero(rest)) * word_bytes);
+    }
+    if ((doubtful_words & Type::later_words) != 0) look_in_later_words(holder);
   }
-}
+
+ private:
+  // A pointer may be at the end of its object, and is never before the end of the header.
+  [[gnu::always_inline]] void look_at(Object holder, Address at) const {
+    const Address word = peek(at);
+    if (heap_.contains(word - 1) || heap_.contains((word >> colour::width) - 1)) [[unlikely]]
+      examine(holder, at);
+  }
+  void look_in_later_words(Object holder) const;
+  void examine(Object holder, Address at) const;
+
+  HeapView view_;
+  Range heap_;
+  Generation oldest_;
+  UnlistedVisitor visit_;
+};
 
 }  // namespace tenure::gc

@@ -48,6 +48,8 @@ class Verifier {
     if (is_found_dead(object))
       report(edge, "points at an object that the marker missed (snapshot)");
     const Type& type = object.type();
+    if (type.doubtful_words != 0 && !heap_.page_at(object.start())->has_doubtful)
+      report(edge, "points at an object that an audit would miss (doubt-is-flagged)");
     for (std::uint32_t offset = 0; offset + word_bytes <= type.fixed_bytes; offset += word_bytes) {
       const StoredRef word{peek(object.payload() + offset)};
       if (has_signature(word) && heap_.range().contains(word.object().start()) &&

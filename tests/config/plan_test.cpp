@@ -122,7 +122,7 @@ TEST(Settings, ShowWhatWasGiven) {
       "3 s",        "1 KiB",   "4 KiB",    "8 bytes", "3",      "1 GiB",  "/x",      "5",
       "6",          "off",     "gc,areas", "a.log",   "4",      "2 MiB",  "jrockit", "pid",
       "on",         "9 ms",    "a.jfr",    "1 min",   "5 MiB",  "2 h",    "8 s",     "off",
-      "on",         "on",      "11",       "12",      "13",     "on",     "on"};
+      "off",        "on",      "on",       "11",      "12",     "13",     "on",      "on"};
   const std::vector<OptionInfo> table = list_options();
   ASSERT_EQ(values.size(), table.size());
   Options options;

@@ -291,8 +291,10 @@ TEST(JitDescription, IsRefusedForAnotherVersion) {
   EXPECT_THAT(tenure_last_error(), testing::HasSubstr("version"));
 }
 
-TEST(JitDescription, SendsLargeAndFixedObjectsToTheSlowPath) {
+TEST(JitDescription, SendsLargeFixedAndDoubtfulObjectsToTheSlowPath) {
   tenure_type_spec spec = table_spec();
+  EXPECT_EQ(tenure_jit_describe_allocation(tenure_define_type(&spec), 2).bytes, 0);
+  spec.plain_data = true;
   const tenure_type* movable = tenure_define_type(&spec);
   EXPECT_EQ(tenure_jit_describe_allocation(movable, 2).bytes,
             8 + sizeof(CTable) + 2 * sizeof(CEntry));

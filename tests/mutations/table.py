@@ -26,6 +26,7 @@ BULK = "^Bulk"
 AHEAD = "^HeadStarts[.]"
 CELLS = "^Libgc[A-Z]"
 PREEMPTED = "^Preempt"
+UNLISTED = "^UnlistedReferences[.]"
 
 MUTATIONS = [
     Mutation("store barrier: log the slot", MUTATOR,
@@ -145,10 +146,25 @@ MUTATIONS = [
     Mutation("blocks-never-dangle", "src/runtime/block_slots.cpp",
              "if (!container.is_claimed) follow(claim(container.owner));", "",
              "^StandardContainers.OneThatIsNever"),
-    Mutation("found-means-all", "src/tracing/audit.cpp",
-             "return has_news || (reached", "return (reached", "^UnlistedReferences[.]"),
+    Mutation("none-unread: old pages", "src/tracing/audit.cpp",
+             "finds = search(doubtful_pages(Generation::old), roots.oldest());\n  const",
+             "finds;\n  const", UNLISTED),
+    Mutation("none-unread: young pages", "src/tracing/audit.cpp",
+             "finds.add(find_in_young(roots, candidates, finds));", "{}", UNLISTED),
+    Mutation("none-unread: before a relocation", CYCLE,
+             "pin(parts_.audit.targets_after_trace(roots));", "", UNLISTED + "|" + STEPPED),
+    Mutation("doubt-is-flagged: an area", MUTATOR,
+             "if (fast_.doubtful != 0) runtime_", "if (false) runtime_", UNLISTED),
+    Mutation("doubt-is-flagged: the slow path", "src/runtime/allocator.cpp",
+             "runtime_.heap().note_arrival(object, type);", "", UNLISTED),
+    Mutation("doubt-is-flagged: a copy", EVACUATOR,
+             "heap_.note_arrival(copy, header.type());", "", UNLISTED),
+    Mutation("doubt-is-flagged: a slide", "src/tracing/compactor.cpp",
+             "heap_.note_arrival(moved, moved.type());", "", UNLISTED),
+    Mutation("doubt-is-flagged: a relocation", "src/tracing/relocator.cpp",
+             "heap_.note_arrival(moved, moved.type());\n    const", "const", UNLISTED),
     Mutation("audit-judges", "src/tracing/audit.cpp",
-             "walk.judge_the_dead();", "walk.keep_all();", "^UnlistedReferences.APointerToIts"),
+             "walk.judge_the_dead();", "(void)walk.keep_all();", UNLISTED),
     Mutation("due-or-settled: a store makes its block due", "src/api/roots.cpp",
              "RootCells::note_store(cell);", "", "^YoungPauses[.]"),
     Mutation("due-or-settled: the survey", OLD_CYCLE,

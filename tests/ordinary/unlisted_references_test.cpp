@@ -15,11 +15,11 @@
 #include <variant>
 #include <vector>
 
-#include "heap/doubtful_types.hpp"
+#include "runtime/runtime.hpp"
 #include "support/collectors.hpp"
 #include "support/heaps.hpp"
 #include "support/process.hpp"
-#include "tracing/audit_budget.hpp"
+#include "tracing/audit_policy.hpp"
 
 // Named, since compilers spell an unnamed namespace differently in a type's name.
 namespace tenure::test::unlisted {
@@ -95,6 +95,26 @@ struct OptionalSlot {
   [[nodiscard]] long get() const { return node ? (*node)->value : -1; }
 };
 
+struct InAUnion {
+  union {
+    long count = 1;
+    Node* node;
+  };
+  void set(long number) { node = node_of(number); }
+  [[nodiscard]] long get() const { return node->value; }
+};
+
+template <std::size_t words>
+class AfterNumbers {
+ public:
+  void set(long number) { numbers_.fill(number), node_ = node_of(number); }
+  [[nodiscard]] long get() const { return node_->value == numbers_[0] ? node_->value : -1; }
+
+ private:
+  std::array<long, words> numbers_{};
+  Node* node_ = nullptr;
+};
+
 struct Pointer {
   long before;
   Node* node;
@@ -154,19 +174,19 @@ struct CFields {
   Node* plain;
 };
 
-CFields* make_c_fields(tenure_data data = TENURE_DATA_UNKNOWN) {
-  const auto define = [](tenure_data kind) {
+CFields* make_c_fields(bool is_plain_data = false) {
+  const auto define = [](bool plain_data) {
     const std::size_t listed = offsetof(CFields, listed);
     tenure_type_spec spec{};
     spec.name = "fields";
     spec.size = sizeof(CFields);
     spec.slot_offsets = &listed;
     spec.slot_count = 1;
-    spec.data = kind;
+    spec.plain_data = plain_data;
     return tenure_define_type(&spec);
   };
-  static const std::array types{define(TENURE_DATA_UNKNOWN), define(TENURE_DATA_PLAIN)};
-  return static_cast<CFields*>(tenure_make(types.at(data)));
+  static const std::array types{define(false), define(true)};
+  return static_cast<CFields*>(tenure_make(types.at(is_plain_data ? 1 : 0)));
 }
 
 struct InC {
@@ -224,45 +244,51 @@ class UnlistedReferences : public EveryCollector {
     });
   }
 
-  // More than an audit can afford to walk.
-  [[nodiscard]] static Root<Node> make_ballast(ExactHeap& heap) {
-    return heap.visit([] { return Root{make_list(2 * gc::AuditBudget::most_steps)}; });
-  }
-
-  // At the far end of a list, where no short walk comes.
-  static void bury(Node* list, void* object) {
-    while (list->next) list = list->next;
-    list->next = static_cast<Node*>(object);
-  }
-  template <class T>
-  [[nodiscard]] static T* dig_up(Node* list) {
-    while (list->value != 0) list = list->next;
-    return reinterpret_cast<T*>(list->next.get());
-  }
-
-  // Gives it 7 when it is old, and returns what it has some collections later.
   template <class Holder>
-  [[nodiscard]] static int set_late_in_a_large_heap() {
-    ExactHeap heap{options("--heap=32m")};
-    const Root ballast = make_ballast(heap);
-    heap.visit([&] { bury(ballast, make<Holder>()); });
+  struct Cell {
+    Ref<Cell> next;
+    Ref<Holder> holder;
+  };
+
+  // One holder in many, at the far end of a list. Those between have died, so it has been moved.
+  template <class Holder>
+  static void expect_a_rare_one_to_work(bool is_set_when_old) {
+    ExactHeap heap{options("--heap=64m")};
+    Root<Cell<Holder>> list;
+    const auto last = [&] {
+      Cell<Holder>* cell = list;
+      while (cell->next) cell = cell->next;
+      return cell->holder.get();
+    };
+    const auto make_all = [&] {
+      for (int count = 0; count < scaled(50'000); ++count) {
+        list = make<Cell<Holder>>(list.get(), make<Holder>());
+        make_garbage(2 * node_bytes);
+      }
+    };
+    heap.visit(make_all);
+    if (is_set_when_old) collect_and_overwrite(heap);
+    heap.visit([&] { last()->set(7); });
     collect_and_overwrite(heap);
-    heap.visit([&] { dig_up<Holder>(ballast)->set(7); });
-    collect_and_overwrite(heap);
-    return heap.visit([&] { return static_cast<int>(dig_up<Holder>(ballast)->get()); });
+    heap.visit([&] { EXPECT_EQ(last()->get(), 7); });
+  }
+  template <class Holder>
+  static void expect_a_rare_one_to_work() {
+    expect_a_rare_one_to_work<Holder>(false);
+    expect_a_rare_one_to_work<Holder>(true);
   }
 };
 TENURE_INSTANTIATE_FOR_COLLECTORS(UnlistedReferences);
 
-// What is learnt of a type lasts as long as the process, so these tests start a new one.
-class NewlyUnlistedReferences : public UnlistedReferences {
+// These read what a new process writes to its standard error.
+class AuditWarnings : public UnlistedReferences {
  protected:
   void SetUp() override {
     if (under_emulator) GTEST_SKIP() << "qemu-user cannot execute the test again";
     GTEST_FLAG_SET(death_test_style, "threadsafe");
   }
 };
-TENURE_INSTANTIATE_FOR_COLLECTORS(NewlyUnlistedReferences);
+TENURE_INSTANTIATE_FOR_COLLECTORS(AuditWarnings);
 
 TEST_P(UnlistedReferences, ASlotThatADerivedClassAdds) { expect_to_work<Derived>(); }
 TEST_P(UnlistedReferences, SlotsAndContainersWithNoList) { expect_to_work<Assorted>(); }
@@ -277,39 +303,60 @@ TEST_P(UnlistedReferences, ArraysOfPointers) { expect_to_work<PointerArrays>(); 
 TEST_P(UnlistedReferences, APointerIntoItself) { expect_to_work<SelfPointer>(); }
 TEST_P(UnlistedReferences, ASlotAndAPointerInACType) { expect_to_work<InC>(); }
 
-TEST_P(NewlyUnlistedReferences, TheFirstObjectOfATypeIsSeenInALargeHeap) {
-  const auto run = [] {
+TEST_P(UnlistedReferences, ARarePrivateSlot) { expect_a_rare_one_to_work<PrivateSlot>(); }
+TEST_P(UnlistedReferences, ARarePrivatePointer) { expect_a_rare_one_to_work<PrivatePointer>(); }
+TEST_P(UnlistedReferences, ARarePointerAmongNumbers) { expect_a_rare_one_to_work<InAUnion>(); }
+TEST_P(UnlistedReferences, ARarePointerIntoItself) { expect_a_rare_one_to_work<SelfPointer>(); }
+
+TEST_P(UnlistedReferences, APointerAtAnyOffset) {
+  expect_to_work<AfterNumbers<30>>();
+  expect_to_work<AfterNumbers<31>>();
+  expect_to_work<AfterNumbers<300>>();
+}
+
+TEST_P(UnlistedReferences, OneInAnArrayOfAnySize) {
+  for (const std::size_t length : {10U, 10'000U, 300'000U}) {
     ExactHeap heap{options("--heap=32m")};
-    const Root ballast = make_ballast(heap);
-    heap.visit([&] {
-      bury(ballast, make<Untyped>());
-      dig_up<Untyped>(ballast)->set(7);
-    });
-    for (int round = 0; round < 3; ++round) collect_and_overwrite(heap);
-    return heap.visit([&] { return static_cast<int>(dig_up<Untyped>(ballast)->get()); });
+    const Root array = heap.visit([&] { return Root{make_array<Untyped>(length)}; });
+    collect_and_overwrite(heap);
+    heap.visit([&] { (*array)[length - 1].set(7); });
+    collect_and_overwrite(heap);
+    heap.visit([&] { EXPECT_EQ((*array)[length - 1].get(), 7); });
+  }
+}
+
+// Each is alone among objects that are not searched, wherever it is moved.
+TEST_P(UnlistedReferences, LoneHoldersAreFoundAfterEveryMove) {
+  struct Entry {
+    Ref<Entry> next;
+    Ref<Untyped> holder;
   };
-  EXPECT_EXIT(std::_Exit(run()), testing::ExitedWithCode(7), "");
-}
-
-TEST_P(UnlistedReferences, OneThatIsFoundLeadsToAllTheOthers) {
   ExactHeap heap{options("--heap=32m")};
-  const Root ballast = make_ballast(heap);
-  const Root near = heap.visit([&] {
-    bury(ballast, make<Untyped>());
-    return Root{make<Untyped>()};
+  Root<Entry> list;
+  heap.visit([&] {
+    for (int count = 0; count < 400'000; ++count) {
+      list = make<Entry>(list.get(), count % 40'000 == 0 ? make<Untyped>() : nullptr);
+    }
   });
-  collect_and_overwrite(heap);
-  heap.visit([&] { near->set(1), dig_up<Untyped>(ballast)->set(2); });
-  collect_and_overwrite(heap);
-  heap.visit([&] { EXPECT_EQ(dig_up<Untyped>(ballast)->get(), 2); });
-}
-
-TEST_P(NewlyUnlistedReferences, ASlotThatIsSetLateInALargeHeap) {
-  EXPECT_EXIT(std::_Exit(set_late_in_a_large_heap<PrivateSlot>()), testing::ExitedWithCode(7), "");
-}
-
-TEST_P(NewlyUnlistedReferences, APointerToAHeapTypeThatIsSetLateInALargeHeap) {
-  EXPECT_EXIT(std::_Exit(set_late_in_a_large_heap<Pointer>()), testing::ExitedWithCode(7), "");
+  const auto for_each_holder = [&](auto visit) {
+    heap.visit([&] {
+      for (Entry* entry = list; entry != nullptr; entry = entry->next) {
+        if (entry->holder) visit(*entry->holder);
+      }
+    });
+  };
+  const auto thin_out = [&] {
+    for (Entry* entry = list; entry != nullptr && entry->next; entry = entry->next) {
+      if (!entry->next->holder) entry->next = entry->next->next;
+    }
+  };
+  for (long round = 0; round < 4; ++round) {
+    heap.visit(thin_out);
+    collect_and_overwrite(heap);
+    for_each_holder([&](Untyped& holder) { holder.set(round); });
+    collect_and_overwrite(heap);
+    for_each_holder([&](const Untyped& holder) { EXPECT_EQ(holder.get(), round); });
+  }
 }
 
 Untyped* global_holder = nullptr;
@@ -481,7 +528,7 @@ TEST_P(UnlistedReferences, AWeakReferenceLeadsToAWholeObjectOrToNone) {
   });
 }
 
-TEST_P(NewlyUnlistedReferences, ALargeCostIsReportedWithTheMember) {
+TEST_P(AuditWarnings, ALargeCostIsReportedWithTheMember) {
   const auto run = [] {
     Heap heap{options("--heap=128m")};
     const Root ballast{make_list(600'000)};
@@ -533,7 +580,19 @@ TEST_P(UnlistedReferences, PlainDataKeepsNothingAlive) {
     Node* node = node_of(1);
     (numbers = make<Numbers>())->words = words_like_references_to(node);
     (declared = make<DeclaredLeftovers>())->words = words_like_references_to(node);
-    (c_fields = make_c_fields(TENURE_DATA_PLAIN))->plain = node;
+    (c_fields = make_c_fields(true))->plain = node;
+    return Root{make_weak(node)};
+  });
+  heap.collect();
+  heap.visit([&] { EXPECT_EQ(weak->get(), nullptr); });
+}
+
+TEST_P(UnlistedReferences, WithNoAuditEveryTypeIsPlainData) {
+  ExactHeap heap{options("--audit=off")};
+  Root<Leftovers> holder;
+  const Root weak = heap.visit([&] {
+    Node* node = node_of(1);
+    (holder = make<Leftovers>())->words[0] = reinterpret_cast<std::uintptr_t>(node);
     return Root{make_weak(node)};
   });
   heap.collect();
@@ -548,7 +607,7 @@ TEST_P(UnlistedReferences, TheVerifierAcceptsNumbersThatLookLikeAddresses) {
   EXPECT_NO_THROW(heap.verify());
 }
 
-TEST_P(NewlyUnlistedReferences, LegalPointersLeadToNoSearchOfTheHeap) {
+TEST_P(AuditWarnings, LegalPointersLeadToNoSearchOfTheHeap) {
   struct Legal {
     const char* literal = "text";
     std::FILE* file = stdin;
@@ -568,24 +627,33 @@ TEST_P(NewlyUnlistedReferences, LegalPointersLeadToNoSearchOfTheHeap) {
 TEST(DoubtfulTypes, TheLibraryHasNone) {
   if (under_emulator) GTEST_SKIP() << "qemu-user cannot execute the test again";
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto run = [] {
-    const Heap heap;
+  const auto has_had_doubtful = [] {
+    return gc::Mutator::running()->runtime().heap().has_had_doubtful();
+  };
+  const auto run = [&] {
+    Heap heap;
     make<Vector<Slot>>(3), make<String>("text"), keep_alive(make_weak(node_of(1)));
     (*make<HashMap<Ref<String>, long>>())[make<String>("key")] = 1;
     make<WeakMap<Node>>(), make<InternTable<String>>();
-    tenure_string_make("text", 4), tenure_weak_map_make();
-    return static_cast<int>(gc::DoubtfulTypes::end());
+    tenure_string_make("text", 4), tenure_weak_map_make(), tenure_from_double(1e-300);
+    heap.collect();
+    if (has_had_doubtful()) return 1;
+    make<Untyped>(), heap.collect();
+    return has_had_doubtful() ? 0 : 2;
   };
   EXPECT_EXIT(std::_Exit(run()), testing::ExitedWithCode(0), "");
 }
 
 // What is learnt of a type when it is defined.
 
+using detail::Members;
+using Offsets = std::vector<std::size_t>;
+
 template <class T>
-std::pair<tenure_data, std::vector<std::size_t>> survey() {
-  std::vector<std::size_t> offsets;
-  const tenure_data data = detail::survey_members<T>(offsets);
-  return {data, offsets};
+std::pair<Members, Offsets> survey() {
+  Offsets offsets;
+  detail::add_unlisted_slots<T>(offsets);
+  return {detail::members_of<T>, offsets};
 }
 
 template <class Member>
@@ -595,7 +663,6 @@ struct After {
 };
 
 TEST(MemberSurvey, FindsTheSlotsOfAnAggregate) {
-  using Offsets = std::vector<std::size_t>;
   struct Empty {};
   struct Odd : Empty {
     unsigned flag : 1;
@@ -603,13 +670,15 @@ TEST(MemberSurvey, FindsTheSlotsOfAnAggregate) {
     long initialized = 0xa500;
     Vector<char> bytes;
   };
-  EXPECT_EQ(survey<Derived>(), std::pair(TENURE_DATA_PLAIN, Offsets{0, 16}));
-  EXPECT_EQ(survey<Odd>(), std::pair(TENURE_DATA_PLAIN, Offsets{8, 24}));
-  EXPECT_EQ(survey<After<Value>>(), std::pair(TENURE_DATA_POINTERS, Offsets{0}));
-  EXPECT_EQ(survey<After<std::span<long>>>(), std::pair(TENURE_DATA_POINTERS, Offsets{0}));
-  EXPECT_EQ(survey<After<const Node*>>().first, TENURE_DATA_HEAP_POINTERS);
-  EXPECT_EQ(survey<After<struct Incomplete*>>().first, TENURE_DATA_POINTERS);
-  EXPECT_EQ(survey<Assorted>().first, TENURE_DATA_PLAIN);
+  EXPECT_EQ(survey<Derived>(), std::pair(Members::plain, Offsets{0, 16}));
+  EXPECT_EQ(survey<Odd>(), std::pair(Members::plain, Offsets{8, 24}));
+  EXPECT_EQ(survey<After<Value>>(), std::pair(Members::with_pointers, Offsets{0}));
+  EXPECT_EQ(survey<After<std::span<long>>>(), std::pair(Members::with_pointers, Offsets{0}));
+  EXPECT_EQ(survey<After<const Node*>>().first, Members::with_pointers);
+  EXPECT_EQ(survey<After<struct Incomplete*>>().first, Members::with_pointers);
+  EXPECT_EQ((survey<After<std::array<char, 5000>>>().first), Members::plain);
+  EXPECT_EQ(survey<After<std::vector<int>>>().first, Members::plain);
+  EXPECT_EQ(survey<Assorted>().first, Members::plain);
 }
 
 struct TakesAnything {
@@ -619,6 +688,16 @@ struct TakesAnything {
     ADD_FAILURE() << "the program's code ran";
   }
   long word = 0;
+};
+
+template <class Argument>
+class MadeFrom {
+ public:
+  MadeFrom() = default;
+  MadeFrom(Argument /*argument*/) noexcept { ADD_FAILURE() << "the program's code ran"; }
+
+ private:
+  Node* node_ = nullptr;
 };
 
 TEST(MemberSurvey, ClaimsNothingOfMembersThatItCannotSeeInto) {
@@ -631,74 +710,49 @@ TEST(MemberSurvey, ClaimsNothingOfMembersThatItCannotSeeInto) {
   };
   const auto expect_unknown = []<class... T>(std::type_identity<T>...) {
     for (const auto& found : {survey<T>()...}) {
-      EXPECT_EQ(found, std::pair(TENURE_DATA_UNKNOWN, std::vector<std::size_t>{}));
+      EXPECT_EQ(found, std::pair(Members::unknown, Offsets{}));
     }
   };
-  expect_unknown(std::type_identity<After<Either>>{}, std::type_identity<Referring>{},
-                 std::type_identity<After<std::optional<Ref<Node>>>>{},
-                 std::type_identity<After<std::variant<long, Node*>>>{},
-                 std::type_identity<After<std::any>>{}, std::type_identity<After<TakesAnything>>{},
-                 std::type_identity<After<tenure_slot>>{}, std::type_identity<PrivateSlot>{},
-                 std::type_identity<After<std::array<char, 5000>>>{});
+  expect_unknown(
+      std::type_identity<After<Either>>{}, std::type_identity<Referring>{},
+      std::type_identity<After<std::optional<Ref<Node>>>>{},
+      std::type_identity<After<std::variant<long, Node*>>>{}, std::type_identity<After<std::any>>{},
+      std::type_identity<After<TakesAnything>>{}, std::type_identity<After<tenure_slot>>{},
+      std::type_identity<PrivateSlot>{}, std::type_identity<After<MadeFrom<long>>>{},
+      std::type_identity<After<MadeFrom<Node*>>>{}, std::type_identity<MadeFrom<long>>{});
 }
 
-// How far audits walk.
+// How audits cover the young generation.
 
-using gc::AuditBudget;
+using gc::AuditPolicy;
 
-TEST(AuditPolicy, SpendsItsSavingsAndThenOnlyWhatItEarns) {
-  constexpr std::size_t earned = 16 * mib / AuditBudget::bytes_per_step;
-  const auto spent_on = [](std::size_t heap_steps) {
-    AuditBudget budget;
-    std::size_t spent = 0;
-    for (int audit = 0; audit < 1000; ++audit) {
-      budget.earn(16 * mib);
-      const std::size_t steps = std::min(heap_steps, budget.steps());
-      budget.after_probe(steps, steps == heap_steps);
-      spent += steps;
-    }
-    return spent;
+TEST(AuditPolicy, WalksForAsLongAsASearchWouldTake) {
+  AuditPolicy policy;
+  EXPECT_EQ(policy.next_walk(64 * kib, 1), 0);
+  EXPECT_EQ(policy.next_walk(64 * mib, 1), 64 * mib / AuditPolicy::bytes_per_step);
+  EXPECT_EQ(policy.next_walk(64 * mib, 4), 16 * mib / AuditPolicy::bytes_per_step);
+}
+
+TEST(AuditPolicy, RestsLongerAfterEachWalkThatGaveUp) {
+  AuditPolicy policy;
+  const auto rest_after_failure = [&] {
+    unsigned audits = 0;
+    for (policy.after_walk_gave_up(); policy.next_walk(64 * mib, 1) == 0;) ++audits;
+    return audits;
   };
-  EXPECT_EQ(spent_on(earned), 1000 * earned);
-  EXPECT_GT(spent_on(10 * earned), AuditBudget::most_savings + 900 * earned);
-  EXPECT_LE(spent_on(10 * earned), AuditBudget::most_savings + 1000 * earned);
-  EXPECT_EQ(spent_on(SIZE_MAX), AuditBudget::most_steps + 999 * earned);
-}
-
-TEST(AuditPolicy, WalksToTheEndAgainOnceAnOldCollectionFindsTheHeapSmall) {
-  AuditBudget budget;
-  budget.after_probe(AuditBudget::most_steps, false);
-  EXPECT_EQ(budget.steps(), AuditBudget::least_steps);
-  budget.grant_a_long_probe();
-  EXPECT_EQ(budget.steps(), AuditBudget::most_steps);
-  budget.after_probe(5'000, true);
-  EXPECT_EQ(budget.steps(), AuditBudget::most_steps);
-}
-
-TEST(AuditPolicy, WatchesLongerAfterEachFindAndForAsLongAsPointersAreCertainOrMany) {
-  AuditBudget budget;
-  const auto whole_walks_after = [&](AuditBudget::Findings found) {
-    unsigned walks = 0;
-    for (budget.after_whole_walk(found); budget.is_watching(); budget.after_whole_walk({})) ++walks;
-    return walks;
-  };
-  EXPECT_EQ(whole_walks_after({.targets = 1}), 0);
-  EXPECT_EQ(whole_walks_after({.has_new_target = true}), 4);
-  EXPECT_EQ(whole_walks_after({.has_certain_pointer = true}), AuditBudget::longest_watch);
-  EXPECT_EQ(whole_walks_after({.targets = 1000}), AuditBudget::longest_watch);
-  EXPECT_EQ(whole_walks_after({.has_new_target = true}), 16);
-}
-
-TEST(AuditPolicy, GivesUpOnLeadsThatCostMuchAndFindNothing) {
-  AuditBudget budget;
-  for (int audit = 0; audit < 9; ++audit) {
-    budget.after_whole_walk({.steps = 100, .followed_lead = true});
+  for (const unsigned expected : {1U, 2U, 4U, 8U, 16U, 16U}) {
+    EXPECT_EQ(rest_after_failure(), expected);
   }
-  EXPECT_TRUE(budget.follows_leads());
-  for (int audit = 0; audit < 2; ++audit) {
-    budget.after_whole_walk({.steps = mib, .followed_lead = true});
-  }
-  EXPECT_FALSE(budget.follows_leads());
+  policy.after_walk_ended(false);
+  EXPECT_EQ(rest_after_failure(), 1);
+}
+
+TEST(AuditPolicy, WalksToTheEndWhileThereAreTargets) {
+  AuditPolicy policy;
+  policy.after_walk_ended(true);
+  EXPECT_EQ(policy.next_walk(kib, 1), SIZE_MAX);
+  policy.after_walk_ended(false);
+  EXPECT_EQ(policy.next_walk(kib, 1), 0);
 }
 
 }  // namespace tenure::test::unlisted

@@ -84,6 +84,24 @@ TEST_F(Relocation, LeavesAnObjectThatAStackTookUpAfterTheMarking) {
   });
 }
 
+TEST_F(Relocation, LeavesAnObjectThatAPlainPointerTookUpAfterTheMarking) {
+  struct Pointing {
+    Node* node;
+  };
+  for (const bool is_new : {false, true}) {
+    Root<Pointing> pointing = heap_.make_old([] { return make<Pointing>(); });
+    give_holder_a_lone_node();
+    heap_.begin_marking(Kind::minor);
+    heap_.step(stages_before_relocate_start);
+    heap_.visit([&] {
+      if (is_new) pointing = make<Pointing>();
+      pointing->node = holder_->next;
+    });
+    heap_.finish_collection();
+    heap_.visit([&] { EXPECT_EQ(pointing->node, holder_->next); });
+  }
+}
+
 TEST_F(Relocation, ASlotThatIsNeverReadFollowsEveryOrderOfCycles) {
   for (unsigned order = 0; order < 16; ++order) {
     give_holder_a_lone_node();

@@ -37,6 +37,7 @@ static void define_types(void) {
   };
   for (Kind kind = CONSTANT; kind < KIND_COUNT; ++kind) {
     specs[kind].tag = kind;
+    specs[kind].plain_data = true;
     types[kind] = tenure_define_type(&specs[kind]);
     if (!types[kind]) die_of_heap_failure();
   }

@@ -44,15 +44,6 @@ typedef void (*tenure_finalizer)(void* object, void* context);
 /** The most alignment that a type can have. */
 enum { TENURE_MAX_ALIGNMENT = 64 };
 
-/** What a type holds beside the slots that it lists. Unless that is plain, collections search its
-    objects for forgotten slots and plain pointers, and hold in place what those point at. */
-typedef enum tenure_data {
-  TENURE_DATA_UNKNOWN,
-  TENURE_DATA_PLAIN,        /**< Nothing that refers to the heap, whatever it may look like. */
-  TENURE_DATA_POINTERS,     /**< A word that points into the heap is a pointer, and no leftover. */
-  TENURE_DATA_HEAP_POINTERS /**< The same, and such words are to be expected. */
-} tenure_data;
-
 /** A member's name, by which `tenure inspect` and recordings say what holds an object. */
 typedef struct tenure_member {
   const char* name;
@@ -78,11 +69,13 @@ typedef struct tenure_type_spec {
   /** Slots will point into its objects. The collector finds that out for itself, unless the word
       before the first such place is a copy of a header. This rules out even that. */
   bool inner_pointers;
-  tenure_data data;
-  size_t
-      length_offset; /**< The offsetof() of the array's length, so that a header can come first. */
-  const size_t*
-      element_slot_offsets; /**< For elements that are structs: that of each slot in one. */
+  /** Its only references to the heap are the slots that it lists. Otherwise pauses search its
+      objects for forgotten slots and plain pointers, and hold in place what those point at. */
+  bool plain_data;
+  /** The offsetof() of the array's length, so that a header can come first. */
+  size_t length_offset;
+  /** For elements that are structs: the offsetof() of each slot in one. */
+  const size_t* element_slot_offsets;
   size_t element_slot_count;
   const tenure_member* members; /**< One that is not named here is shown by its offset. */
   size_t member_count;

@@ -187,22 +187,15 @@ inline constexpr std::size_t tail_offset = (sizeof(T) + 7) / 8 * 8;
 // Elements start as zeros, and are never destroyed. All their slots must be known.
 template <class T>
 concept CanBeElement = AnySlot<T> ||
-                       (!Immovable<T> && (HasReferences<T> ||
-                                          count_known_members<T>(std::index_sequence<>{}) != 0)) ||
+                       (!Immovable<T> && (HasReferences<T> || members_of<T> != Members::unknown)) ||
                        std::is_trivially_copyable_v<T>;
 
-// Adds its slots, and says what else it holds.
 template <class T>
-tenure_data survey(std::vector<std::size_t>& offsets) {
+std::vector<std::size_t> slots_of() {
+  std::vector<std::size_t> offsets;
   if constexpr (HasReferences<T> || AnySlot<T>) add_slots<T>(offsets, 0);
-  return survey_members<T>(offsets);
-}
-
-constexpr tenure_data together(tenure_data one, tenure_data other) {
-  if (one == TENURE_DATA_PLAIN || other == TENURE_DATA_PLAIN)
-    return one == TENURE_DATA_PLAIN ? other : one;
-  return one == TENURE_DATA_UNKNOWN || other == TENURE_DATA_UNKNOWN ? TENURE_DATA_UNKNOWN
-                                                                    : std::max(one, other);
+  add_unlisted_slots<T>(offsets);
+  return offsets;
 }
 
 // `Element` is void for a type with no trailing array.
@@ -215,12 +208,14 @@ template <class T, class Element>
   static_assert(!HasTail<T> || !std::is_void_v<Element>,
                 "a type with a TailElement comes from make_with_tail()");
   const std::string name = name_of<T>();
-  if constexpr (std::is_class_v<T>) static_cast<void>(&announcement_of_heap_type<T>);
   std::vector<std::size_t> offsets;
   std::vector<std::size_t> element_offsets;
   tenure_type_spec spec{};
-  spec.data = TENURE_DATA_PLAIN;
-  if constexpr (!is_array) spec.data = survey<T>(offsets);
+  spec.plain_data = true;
+  if constexpr (!is_array) {
+    offsets = slots_of<T>();
+    spec.plain_data = PlainData<T>;
+  }
   MemberNames names;
   if constexpr (!is_array && HasReferences<T>) names.add<T, ReferencesOf<T>>();
   spec.members = names.all().data();
@@ -244,7 +239,8 @@ template <class T, class Element>
     static_assert(CanBeElement<Element>,
                   "an array holds Ref, Slot, plain data, or structs of those that have "
                   "`references` and no destructor");
-    spec.data = together(spec.data, survey<Element>(element_offsets));
+    element_offsets = slots_of<Element>();
+    spec.plain_data = spec.plain_data && PlainData<Element>;
     spec.element_size = sizeof(Element);
     spec.element_slot_offsets = element_offsets.data();
     spec.element_slot_count = element_offsets.size();

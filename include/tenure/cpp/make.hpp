@@ -16,11 +16,15 @@ namespace detail {
 // 0 until the type is defined, and for good if it never goes in an area.
 template <class T>
 inline constinit std::atomic<std::uint64_t> inline_header{0};
+template <class T>
+inline constinit std::atomic<bool> is_doubtful{false};
 
 template <class T>
 [[gnu::noinline, gnu::returns_nonnull]] void* allocate_slowly() {
   const tenure_type* type = type_of<T>();
   if (!Immovable<T> && alignof(T) <= 8 && inline_header<T>.load(std::memory_order_relaxed) == 0) {
+    if constexpr (!PlainData<T>)
+      is_doubtful<T>.store(type->doubtful_words != 0, std::memory_order_relaxed);
     inline_header<T>.store(type->header, std::memory_order_release);  // Publishes the type.
   }
   return check(tenure_detail_allocate_slow(type, 0));
@@ -34,7 +38,8 @@ template <class T>
   if (TENURE_UNLIKELY(header == 0) || !tenure_detail_claim(bytes, &start)) {
     return allocate_slowly<T>();
   }
-  return tenure_detail_complete(start, header | bytes);
+  return tenure_detail_complete(start, header | bytes,
+                                !PlainData<T> && is_doubtful<T>.load(std::memory_order_relaxed));
 }
 
 // Before version 16, Clang builds an aggregate only from braces, which forbid narrowing. A caller

@@ -28,8 +28,9 @@ enum {
 
 /* What the fast paths need to know of a type. */
 struct tenure_type {
-  uint64_t header;     /* Of a new object, less its size. */
-  size_t inline_bytes; /* Header and fixed part, or too many if it never goes in an area. */
+  uint64_t header;         /* Of a new object, less its size. */
+  uint32_t inline_bytes;   /* Header and fixed part, or too many if it never goes in an area. */
+  uint32_t doubtful_words; /* A bit for each that may be a reference, and is no listed slot. */
   uintptr_t tag;
   uint32_t element_bytes; /* 0 without a trailing array. */
   uint32_t length_offset;
@@ -70,7 +71,8 @@ TENURE_INLINE bool tenure_detail_claim(size_t bytes, uintptr_t* start) {
 }
 
 /* Makes an object of a claim. `header` includes its size. */
-TENURE_INLINE void* tenure_detail_complete(uintptr_t start, uint64_t header) {
+TENURE_INLINE void* tenure_detail_complete(uintptr_t start, uint64_t header, bool is_doubtful) {
+  if (is_doubtful) TENURE_DETAIL_SET(doubtful, start); /* Invariant doubt-is-flagged. */
   /* Has the memory in the cache by the time that it is zeroed. */
   __builtin_prefetch((const void*)(start + TENURE_DETAIL_ZEROING_BYTES + 1024), 1);
   *(volatile uint64_t*)start = header;
@@ -82,7 +84,7 @@ TENURE_INLINE void* tenure_detail_complete(uintptr_t start, uint64_t header) {
 TENURE_INLINE void* tenure_detail_allocate(const struct tenure_type* type, size_t bytes) {
   uintptr_t start = 0;
   if (!tenure_detail_claim(bytes, &start)) return tenure_detail_allocate_slow(type, 0);
-  return tenure_detail_complete(start, type->header | bytes);
+  return tenure_detail_complete(start, type->header | bytes, type->doubtful_words != 0);
 }
 
 TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type, size_t fixed_bytes,
@@ -96,7 +98,7 @@ TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type,
     return tenure_detail_allocate_slow(type, length);
   }
   *(volatile size_t*)(start + TENURE_DETAIL_HEADER_BYTES + length_offset) = length;
-  return tenure_detail_complete(start, type->header | bytes);
+  return tenure_detail_complete(start, type->header | bytes, type->doubtful_words != 0);
 }
 
 /* Invariant publication: loads acquire and stores release, so a reader sees a fully built object.

@@ -11,7 +11,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -66,41 +68,42 @@ inline constexpr bool is_plain_member<WeakMap<Key, Mapped>> = true;
 template <class Char>
 inline constexpr bool is_plain_member<std::basic_string<Char>> = true;
 template <class T>
+inline constexpr bool is_plain_member<std::vector<T>> = true;
+template <class T>
+inline constexpr bool is_plain_member<std::unique_ptr<T>> = true;
+template <class T, std::size_t size>
+inline constexpr bool is_plain_member<std::array<T, size>> = is_plain_member<T>;
+template <class T>
 inline constexpr bool is_plain_member<std::atomic<T>> = std::is_arithmetic_v<T>;
+template <class T>
+inline constexpr bool is_plain_member<std::optional<T>> = std::is_arithmetic_v<T>;
 template <class First, class Second>
 inline constexpr bool is_plain_member<std::pair<First, Second>> = (is_plain_member<First> &&
                                                                    is_plain_member<Second>);
 
 template <class T>
-concept KnownMember =
-    is_plain_member<std::remove_cv_t<T>> || is_pointer_member<std::remove_cv_t<T>>;
+concept PlainMember = is_plain_member<std::remove_cv_t<T>>;
 
 template <class T>
-concept UnknownMember = !KnownMember<T> && !std::is_aggregate_v<T>;
+concept KnownMember = PlainMember<T> || is_pointer_member<std::remove_cv_t<T>>;
 
-// Whether the program has code that makes a `T`, which is a class. It is set before main(), so that
-// it does not matter which type is used first, and reading it needs no complete type.
+// Braces would reach only a union's first member, and would take a C slot for a number.
 template <class T>
-inline constinit bool is_heap_type = false;
-template <class T>
-inline const bool announcement_of_heap_type = (is_heap_type<T> = true);
+concept OpaqueAggregate = std::is_union_v<T> || std::same_as<std::remove_cv_t<T>, tenure_slot>;
 
 template <class T>
-tenure_data data_of_member() {
-  if constexpr (std::is_pointer_v<T>) {
-    if (is_heap_type<std::remove_cv_t<std::remove_pointer_t<T>>>) return TENURE_DATA_HEAP_POINTERS;
-  }
-  return is_pointer_member<T> ? TENURE_DATA_POINTERS : TENURE_DATA_PLAIN;
-}
+concept UnknownMember = !KnownMember<T> && !std::is_aggregate_v<T> && !OpaqueAggregate<T>;
 
+// A conversion is noexcept if its member is of the wanted kind. So one question tells whether all
+// of them are, however many there may be.
+template <bool wants_plain>
 struct MemberInitializer {
-  tenure_data* worst;
-
   template <KnownMember T>
-  operator T() && {
-    *worst = std::max(*worst, data_of_member<std::remove_cv_t<T>>());
+  operator T() && noexcept(!wants_plain || PlainMember<T>) {
     return T();
   }
+  template <OpaqueAggregate T>
+  operator T() &&;
   template <UnknownMember T>
   operator T() && = delete;
   template <KnownMember T>
@@ -109,14 +112,6 @@ struct MemberInitializer {
 
 struct AnyInitializer {
   template <class T>
-  operator T() &&;
-};
-
-// Braces would reach only a union's first member, and would take a C slot for a number. A class
-// whose constructor takes anything accepts this too.
-struct OpaqueInitializer {
-  template <class T>
-  requires std::is_union_v<T> || std::same_as<std::remove_cv_t<T>, tenure_slot>
   operator T() &&;
 };
 
@@ -129,10 +124,13 @@ struct Specimen {
 template <class T>
 concept WorthASurvey = KnownMember<T> ||(std::is_aggregate_v<T>&& requires { Specimen<T>{}; });
 
-template <std::size_t>
-using NthInitializer = MemberInitializer;
+template <std::size_t, bool wants_plain = false>
+using NthInitializer = MemberInitializer<wants_plain>;
 
-inline constexpr std::size_t most_known_members = 64;
+enum class Members { plain, with_pointers, unknown };
+
+// Each element of an array counts as one. More would slow the compiler down.
+inline constexpr std::size_t most_known_members = 1100;
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmissing-braces"
@@ -140,44 +138,69 @@ inline constexpr std::size_t most_known_members = 64;
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-// How many members `T` has in all, or 0 if any is unknown.
 template <class T, std::size_t... index>
-constexpr std::size_t count_known_members(std::index_sequence<index...> /*so_far*/) {
-  constexpr std::size_t count = sizeof...(index);
-  // NOLINTNEXTLINE(bugprone-branch-clone): the second question must not be asked of these.
-  if constexpr (count > most_known_members || !WorthASurvey<T>) {
-    return 0;
-  } else if constexpr (requires { Specimen<T>{NthInitializer<index>{}..., OpaqueInitializer{}}; }) {
-    return 0;
-  } else if constexpr (requires { Specimen<T>{NthInitializer<index>{}..., MemberInitializer{}}; }) {
-    return count_known_members<T>(std::make_index_sequence<count + 1>{});
+constexpr bool takes_initializers(std::index_sequence<index...> /*members*/) {
+  return requires { Specimen<T>{NthInitializer<index>{}...}; };
+}
+
+// The most initializers that `T` takes. It doubles the number until one fails, and then halves.
+template <class T, std::size_t taken = 0, std::size_t refused = 0>
+constexpr std::size_t count_initializers() {
+  constexpr std::size_t next =
+      refused == 0 ? std::min(2 * taken + 1, most_known_members) : (taken + refused) / 2;
+  if constexpr (next == taken) {
+    return taken;
+  } else if constexpr (takes_initializers<T>(std::make_index_sequence<next>{})) {
+    return count_initializers<T, next, refused>();
   } else {
-    // Is that the end, or an unknown member? Hardly a type refuses both of these.
-    const bool takes_braces = requires { Specimen<T>{NthInitializer<index>{}..., {}}; };
-    const bool takes_any = requires { Specimen<T>{NthInitializer<index>{}..., AnyInitializer{}}; };
-    return takes_braces || takes_any ? 0 : count;
+    return count_initializers<T, taken, next>();
   }
 }
 
-// Says what the members hold. What it builds owns nothing, and is never destroyed.
 template <class T, std::size_t... index>
-tenure_data build_specimen(void* memory, std::index_sequence<index...> /*members*/) {
-  tenure_data worst = TENURE_DATA_PLAIN;
-  ::new (memory) Specimen<T>{NthInitializer<index>{&worst}...};
-  return worst;
+constexpr Members judge_members(std::index_sequence<index...> /*members*/) {
+  // Is that the end, or an unknown member? Hardly a type refuses both of these.
+  constexpr bool takes_braces = requires { Specimen<T>{NthInitializer<index>{}..., {}}; };
+  constexpr bool takes_any = requires {
+    Specimen<T>{NthInitializer<index>{}..., AnyInitializer{}};
+  };
+  if (takes_braces || takes_any || !noexcept(Specimen<T>{NthInitializer<index>{}...})) {
+    return Members::unknown;
+  }
+  return noexcept(Specimen<T>{NthInitializer<index, true>{}...}) ? Members::plain
+                                                                 : Members::with_pointers;
+}
+
+// What it builds owns nothing, and is never destroyed.
+template <class T, std::size_t... index>
+void build_specimen(void* memory, std::index_sequence<index...> /*members*/) {
+  ::new (memory) Specimen<T>{NthInitializer<index>{}...};
 }
 
 #pragma GCC diagnostic pop
 
-// Adds the slots that `offsets` lacks, if it can tell, and says what else a `T` holds.
 template <class T>
-tenure_data survey_members(std::vector<std::size_t>& offsets) {
-  constexpr std::size_t count = count_known_members<T>(std::index_sequence<>{});
-  tenure_data data = TENURE_DATA_UNKNOWN;
-  if constexpr (count != 0) {
+using EachMember = std::make_index_sequence<count_initializers<T>()>;
+
+template <class T>
+inline constexpr Members members_of = Members::unknown;
+template <WorthASurvey T>
+inline constexpr Members members_of<T> = judge_members<T>(EachMember<T>{});
+
+// Whether a `T` holds no reference outside the slots that are listed or can be found.
+template <class T>
+concept PlainData = requires {
+  requires T::plain_data;
+}
+|| members_of<T> == Members::plain;
+
+// Adds the slots that `offsets` lacks, if it can tell.
+template <class T>
+void add_unlisted_slots(std::vector<std::size_t>& offsets) {
+  if constexpr (!std::is_trivially_copyable_v<T> && members_of<T> != Members::unknown) {
     alignas(T) alignas(std::uintptr_t) std::array<std::byte, sizeof(T)> memory{};
     keep_alive(&memory);  // So that its padding stays zero.
-    data = build_specimen<T>(&memory, std::make_index_sequence<count>{});
+    build_specimen<T>(&memory, EachMember<T>{});
     keep_alive(&memory);
     for (std::size_t at = 0; at + sizeof unset_slot <= sizeof(T); at += sizeof unset_slot) {
       const bool is_slot_here = std::memcmp(&memory[at], &unset_slot, sizeof unset_slot) == 0;
@@ -185,8 +208,6 @@ tenure_data survey_members(std::vector<std::size_t>& offsets) {
         offsets.push_back(at);
     }
   }
-  constexpr bool is_declared_plain = requires { requires T::plain_data; };
-  return is_declared_plain ? TENURE_DATA_PLAIN : data;
 }
 
 }  // namespace detail

@@ -36,6 +36,7 @@ struct tenure_detail_thread {
   struct tenure_detail_overwrite* log_top;
   struct tenure_detail_overwrite* log_end;
   uintptr_t* storing; /* The slot of the latest store, which may not have landed. */
+  uintptr_t doubtful; /* The latest object of a doubtful type that the library has not heard of. */
 };
 
 /* A program reaches its thread-local variables directly, and a shared object through a call. The

@@ -67,7 +67,7 @@ void ConcurrentCycle::prepare() {
   if (kind_ == Kind::opening) parts_.marker.cover_ahead(heap_.pages(Generation::old));
   parts_.roots.globals().catch_up();
   const std::size_t stacks = parts_.journal.world.size() + parts_.roots.fiber_count();
-  parts_.stack_images.make_room(Audit::is_needed() ? 0 : stacks);
+  parts_.stack_images.make_room(stacks);
   parts_.workers.start(static_cast<unsigned>(divide_up(stacks, Stacks::group_size)));
   cover_new_pages();
 }
@@ -86,14 +86,11 @@ void ConcurrentCycle::start_marking(const WorldStopped& stopped) {
   stopped.flush_logs();
   stopped.retire_areas();
   RootScan roots{parts_.roots, stopped, kind_ == Kind::minor ? Generation::young : Generation::old};
-  // An audit has to start from every stack at once.
-  if (Audit::is_needed()) {
-    const Rung rung = is_major() ? Rung::old : Rung::young;
-    candidates_ = parts_.audit.candidates(roots, kind_ == Kind::thorough ? Rung::thorough : rung);
-  } else {
-    parts_.stack_images.take(roots.stacks());
-    candidates_ = roots.candidates(&RootScan::find_outside_stacks);
-  }
+  parts_.stack_images.take(roots.stacks());
+  candidates_ = roots.candidates(&RootScan::find_outside_stacks);
+  const List<Address> unlisted =
+      parts_.audit.targets(roots, oldest(), [&] { return roots.candidates(); });
+  candidates_.insert(candidates_.end(), unlisted.begin(), unlisted.end());
   precise_roots_ = std::move(roots.precise());
   cover_new_pages();
   open_old_pages_ = parts_.spaces.close_all();
@@ -243,14 +240,14 @@ void ConcurrentCycle::start_relocating(const WorldStopped& stopped) {
   if (set_) {
     RootScan roots{parts_.roots, stopped, oldest()};
     const auto pin = [&](std::span<const Address> found) { parts_.relocator.pin(*set_, found); };
-    if (Audit::is_needed()) {
+    // What the images lead to is held, and so pinned already.
+    parts_.stack_images.for_each_change(
+        roots.stacks(), [&](Range words) { find_candidates(words, heap_.range(), pin); });
+    roots.find_outside_stacks(pin);
+    // Since Mark Start, the program may have given any object a plain pointer to one that moves.
+    if (parts_.audit.is_needed() && !set_->forwardings().empty()) {
       stopped.retire_areas();
-      pin(parts_.audit.candidates(roots, Rung::young));
-    } else {
-      // What the images lead to is held, and so pinned already.
-      parts_.stack_images.for_each_change(
-          roots.stacks(), [&](Range words) { find_candidates(words, heap_.range(), pin); });
-      roots.find_outside_stacks(pin);
+      pin(parts_.audit.targets_after_trace(roots));
     }
     roots.find_in_blocks(pin);
     for (const StoredRef root : roots.reported()) {

@@ -22,7 +22,7 @@ struct ConcurrentParts : CollectorParts {
   ConcurrentParts(const CollectorParts& parts, Collector& collector)
       : CollectorParts{parts},
         checkpoints{{heap, roots, collector}, plan.checks.verify},
-        audit{{heap, roots, collector}, spaces, finalizers},
+        audit{{heap, roots, collector}, plan, workers, finalizers},
         marker{heap, workers, finalizers, censuses, plan.reserve_heap_bytes},
         relocator{plan, heap, workers, race_delay, delays},
         healer{heap, relocator, race_delay} {}
