@@ -1,15 +1,19 @@
 #include "api/fork.hpp"
 
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
+#include <new>
 #include <system_error>
 
 #include <tenure/c/heap.h>
 
 #include "api/errors.hpp"
 #include "base/report.hpp"
+#include "platform/code_segment.hpp"
 #include "runtime/fork.hpp"
 
 namespace tenure::gc {
@@ -23,6 +27,16 @@ void take_fork_step(FunctionRef<void()> step) {
 // world stops, while the threads that hold those can still let go of them.
 [[gnu::constructor(101)]] void handle_forks_from_the_start() { handle_forks(); }
 
+// Any other may hold its locks across a fork, and the world cannot stop without it. So it must be
+// left to register first.
+bool allocator_is_standard() {
+  void* (*const allocate)(std::size_t) = &::operator new;
+  return share_a_segment(reinterpret_cast<Address>(&std::malloc),
+                         reinterpret_cast<Address>(&gnu_get_libc_version)) &&
+         share_a_segment(reinterpret_cast<Address>(allocate),
+                         reinterpret_cast<Address>(&std::get_new_handler));
+}
+
 }  // namespace
 
 bool handle_forks() {
@@ -34,6 +48,12 @@ bool handle_forks() {
 }
 
 }  // namespace tenure::gc
+
+// No constructor has run yet, not even the C library's.
+void tenure_detail_start_early() {
+  [[maybe_unused]] static const bool is_first =
+      tenure::gc::allocator_is_standard() && tenure::gc::handle_forks();
+}
 
 pid_t tenure_fork() {
   const pid_t child = fork();

@@ -18,6 +18,8 @@ struct CodeSegment {
 // These take the loader's lock, so they are not for a pause.
 
 [[nodiscard]] std::optional<CodeSegment> segment_at(Address address);
+/// It allocates nothing.
+[[nodiscard]] bool share_a_segment(Address one, Address other);
 /// Including those that have been unloaded since.
 [[nodiscard]] std::uint64_t count_loaded_modules();
 

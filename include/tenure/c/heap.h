@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <sys/types.h>
 #include <tenure/c/status.h>
+#include <tenure/detail/early_start.h>
 
 #ifdef __cplusplus
 extern "C" {

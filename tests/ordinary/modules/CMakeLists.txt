@@ -44,3 +44,15 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
     add_test(NAME MovedFiber.${model} COMMAND ordinary-moved-fiber-${model})
   endforeach()
 endif()
+
+# A sanitizer replaces malloc.
+if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize" AND NOT CMAKE_CROSSCOMPILING)
+  add_library(ordinary-fork-library SHARED fork_library.c)
+  add_executable(ordinary-forking forking.c)
+  target_link_libraries(ordinary-forking PRIVATE tenure ordinary-fork-library)
+  foreach(collector serial parallel regional concurrent)
+    add_test(NAME ForkUnderASharedLibrarysLock/${collector}
+      COMMAND ordinary-forking "--collector=${collector} --heap=16m")
+    set_tests_properties(ForkUnderASharedLibrarysLock/${collector} PROPERTIES TIMEOUT 300)
+  endforeach()
+endif()
