@@ -45,7 +45,7 @@ void tenure_scanned_free(void* memory) {
   std::free(guarded([&] { return ScannedBlocks::of_process().free(memory); }));
 }
 
-void tenure_detail_note_container(const std::uintptr_t* tag) {
+void tenure_detail_note_container(const void* tag) {
   const InLibrary inside;
   Mutator* const mutator = Mutator::running();
   Page* const page =
@@ -53,4 +53,18 @@ void tenure_detail_note_container(const std::uintptr_t* tag) {
   if (page != nullptr && !load_relaxed(page->has_containers)) {
     store_relaxed(page->has_containers, true);
   }
+}
+
+// An allocator that is not aligned is no container's.
+void tenure_detail_add_outside_tag(void* container, tenure_detail_shape shape) {
+  if (address_of(container) % word_bytes != 0) return;
+  tenure_detail_note_container(container);
+  guarded([&] { ScannedBlocks::of_process().outside_tags().add(address_of(container), shape); });
+}
+
+void tenure_detail_remove_outside_tag(void* container) {
+  if (address_of(container) % word_bytes != 0) return;
+  const InLibrary inside;
+  ScannedBlocks::of_process().outside_tags().remove(
+      Range::sized(address_of(container), word_bytes));
 }

@@ -27,7 +27,12 @@ template <class Visit>
 class BlockScan {
  public:
   BlockScan(const ScannedBlocks& blocks, const BlockScanJob& job)
-      : job_{job}, heap_{job.heap}, range_{heap_.range()}, index_{blocks}, walk_{index_} {}
+      : job_{job},
+        heap_{job.heap},
+        range_{heap_.range()},
+        outside_tags_{blocks.outside_tags()},
+        index_{blocks},
+        walk_{index_} {}
 
   [[nodiscard]] BlockSlots run() && {
     for (const Page* page : heap_.all_pages()) {
@@ -61,6 +66,11 @@ class BlockScan {
       for (Address at = object.payload(); at != end; at += word_bytes) {
         if (walk_.add_container_at({at, end})) read_container(object, at - object.payload());
       }
+      outside_tags_.for_each_in({object.payload(), end},
+                                [&](Address at, tenure_detail_shape shape) {
+                                  walk_.add_untagged({at, end}, shape);
+                                  read_container(object, at - object.payload());
+                                });
     });
   }
 
@@ -94,6 +104,11 @@ class BlockScan {
       if constexpr (is_owned) walk_.add_container_at({at, block.words.end});
     });
     last_guess_ = {};
+    if constexpr (is_owned) {
+      outside_tags_.for_each_in(block.words, [&](Address at, tenure_detail_shape shape) {
+        walk_.add_untagged({at, block.words.end}, shape);
+      });
+    }
   }
 
   void read_slot(Slot slot, Address word) {
@@ -119,6 +134,7 @@ class BlockScan {
   const BlockScanJob& job_;
   PageHeap& heap_;
   Range range_;
+  const OutsideTags& outside_tags_;
   BlockIndex index_;
   ContainerWalk walk_;
   List<std::uint8_t> is_on_a_stack_;  // For each block, once there may be owners.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/list.hpp"
+#include "platform/memory_reader.hpp"
 #include "platform/stack.hpp"
 #include "runtime/block_index.hpp"
 
@@ -30,6 +31,8 @@ class ContainerWalk {
     add(rest, static_cast<tenure_detail_shape>(shape));
     return true;
   }
+  /// The same for a container that begins `rest`, and whose tag lies elsewhere.
+  void add_untagged(Range rest, tenure_detail_shape shape);
   /// No block is given twice.
   [[nodiscard]] std::optional<Block> next();
   [[nodiscard]] bool was_given(const Block& block) const { return is_taken_[block.number] != 0; }
@@ -45,13 +48,16 @@ class ContainerWalk {
     return (peek(at) ^ at) - TENURE_DETAIL_CONTAINER_TAG;
   }
 
+  [[nodiscard]] Range skip_functors(Range table) const;
   void add(Range members, tenure_detail_shape shape);
   void add_array(Range members);
+  void add_deque(Range members);
   void add_tree(Range members);
 
   const BlockIndex& index_;
   List<std::uint8_t> is_taken_;
   List<Link> links_;
+  MemoryReader reader_;
 };
 
 }  // namespace tenure::gc

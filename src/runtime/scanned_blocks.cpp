@@ -126,6 +126,8 @@ void* ScannedBlocks::allocate_in(void* zeros, const Request& request) {
 void* ScannedBlocks::free(void* block) {
   Chunk* const chunk = Header::of(address_of(block)).chunk;
   TENURE_CHECK(chunk != nullptr, "scanned memory was freed twice");
+  // libstdc++ moves a deque by its bytes, and so leaves its tag behind.
+  outside_tags_.remove(Range::sized(address_of(block), size_of(block)));
   Shard& shard = shards_[chunk->shard_];
   const std::scoped_lock guard{shard.mutex};
   if (chunk->is_full()) unlink(shard.full, *chunk);
@@ -149,9 +151,11 @@ std::size_t ScannedBlocks::size_of(const void* block) {
 
 void ScannedBlocks::lock() {
   for (Shard& shard : shards_) shard.mutex.lock();
+  outside_tags_.lock();
 }
 
 void ScannedBlocks::unlock() {
+  outside_tags_.unlock();
   for (Shard& shard : shards_) shard.mutex.unlock();
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/address.hpp"
 #include "base/units.hpp"
+#include "runtime/outside_tags.hpp"
 
 namespace tenure::gc {
 
@@ -107,7 +108,10 @@ class ScannedBlocks {
   /// Of all chunks.
   [[nodiscard]] std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
 
-  /// Keeps all threads from making or freeing blocks, as for a pause or a fork.
+  [[nodiscard]] OutsideTags& outside_tags() { return outside_tags_; }
+  [[nodiscard]] const OutsideTags& outside_tags() const { return outside_tags_; }
+
+  /// Keeps all threads from making or freeing blocks and outside tags, as for a pause or a fork.
   void lock();
   void unlock();
 
@@ -147,6 +151,7 @@ class ScannedBlocks {
   static void unlink(Chunk*& first, Chunk& chunk);
 
   std::array<Shard, shard_count> shards_{};
+  OutsideTags outside_tags_;
   std::atomic<std::size_t> bytes_{0};
   std::atomic<std::size_t> threads_{0};
 };

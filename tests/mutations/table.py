@@ -143,6 +143,8 @@ MUTATIONS = [
              "roots_.add_lost_stacks(stacks_of_others_);", "", "^PlainFork.TheChildDestroys"),
     Mutation("owned-by-links: a loop keeps the owner", "src/runtime/block_scan.cpp",
              "if (is_in_use) owners_in_use_.push_back(owner);", "", "^StandardContainers.ALoop"),
+    Mutation("owned-by-links: an outside tag ends", "src/runtime/outside_tags.cpp",
+             "mask &= ~bits;", "mask &= bits | ~bits;", "^StandardContainers.AreNotOwned"),
     Mutation("blocks-never-dangle", "src/runtime/block_slots.cpp",
              "if (!container.is_claimed) follow(claim(container.owner));", "",
              "^StandardContainers.OneThatIsNever"),

@@ -73,6 +73,25 @@ static_assert(are_scanned<Record<Edge[2]>, Record<const Slot>, Record<std::optio
                           Record<std::variant<long, Slot>>, Record<std::map<int, Edge>>,
                           Record<Slot, Greedy>, Record<Record<std::string>&, Slot>>);
 
+// Classes, whose members no initializer can reach.
+template <class Member, std::size_t bytes_before = 1>
+class Hiding {
+ public:
+  virtual ~Hiding() = default;
+
+ private:
+  [[maybe_unused]] char before_[bytes_before];
+  Member member_;
+};
+struct SharedBase : virtual Edge {
+  std::string name;
+};
+
+static_assert(are_scanned<Hiding<Edge>, Hiding<Edge[3], 5000>, Hiding<std::optional<Edge>>,
+                          Hiding<Hiding<Edge>>, Hiding<std::vector<Edge>>, Hiding<String>,
+                          Hiding<std::variant<std::string, Edge>>, SharedBase>);
+static_assert(are_plain<Hiding<std::string>, Hiding<Edge*, 5000>, Hiding<std::unique_ptr<Edge>>>);
+
 struct Pimpl {
   std::unique_ptr<Undefined> state;
   std::vector<Undefined> parts;
@@ -110,6 +129,13 @@ struct alignas(256) AlignedTree {
 };
 
 static_assert(are_plain<Document, AlignedTree>);
+
+// Nothing may ask about these elements, which are never complete.
+TEST(ContainerElements, AnAllocatorNeedsNoCompleteType) {
+  const std::allocator<Record<Undefined>> one;
+  const std::allocator<Table<Undefined>::Entry> other{one};
+  EXPECT_EQ(sizeof other, 1U);
+}
 
 // Code that has never seen Tenure's headers may free such a container.
 TEST(ContainerElements, ThoseWithoutSlotsLieInMemoryFromNew) {

@@ -67,6 +67,35 @@ struct Unlisted {
 
 using ItemRef = Ref<Item>;
 
+class Private {
+ public:
+  Private(Item* item) : item_{item} {}
+  [[nodiscard]] Item* item() const { return item_; }
+
+ private:
+  std::string name_;
+  ItemRef item_;
+};
+
+// A member of a template counts as incomplete, so its containers have no room for a tag.
+template <class T>
+struct Enclosing {
+  struct Element {
+    Element(T* target) : item{target} {}
+    bool operator==(const Element& other) const { return item == other.item; }
+    Ref<T> item;
+  };
+};
+using Late = Enclosing<Item>::Element;
+static_assert(sizeof(std::vector<Late>) == sizeof(std::vector<int>));
+
+struct SeededHash {
+  std::size_t operator()(const Late& element) const {
+    return identity_hash(element.item) + seeds[1];
+  }
+  std::array<std::size_t, 3> seeds{1, 2, 3};
+};
+
 // Each kind of element, made from a pointer and read back.
 template <class T>
 T element_for(Item* item) {
@@ -79,7 +108,7 @@ T element_for(Item* item) {
   else if constexpr (std::is_constructible_v<T, Item*>)
     return T{item};
   else if constexpr (requires { typename T::allocator_type; })
-    return T{ItemRef{item}};
+    return T{typename T::value_type{item}};
   else
     return T{std::tuple_element_t<0, T>{}, item};
 }
@@ -90,7 +119,10 @@ Item* item_in(const Slot& slot) { return slot.get().as<Item>(); }
 Item* item_in(const Listed& element) { return element.item; }
 Item* item_in(const Unlisted& element) { return element.item; }
 Item* item_in(const std::optional<ItemRef>& element) { return element.value(); }
+Item* item_in(const Private& element) { return element.item(); }
+Item* item_in(const Late& element) { return element.item; }
 Item* item_in(const std::vector<ItemRef>& element) { return element.front(); }
+Item* item_in(const std::vector<Late>& element) { return element.front().item; }
 template <class T>
 Item* item_in(const T& element) requires requires {
   std::get<1>(element);
@@ -147,6 +179,9 @@ void for_each_container(Test test) {
   for_each_of<std::vector<ItemRef>, std::deque<ItemRef>, std::list<ItemRef>,
               std::forward_list<ItemRef>, std::set<ItemRef>, std::unordered_set<ItemRef>,
               std::multimap<std::string, ItemRef>, std::unordered_map<std::string, Slot>>(test);
+  for_each_of<std::vector<Late>, std::deque<Late>, std::list<Late>, std::forward_list<Late>,
+              std::multimap<std::string, Late>, std::unordered_map<std::string, Late>,
+              std::unordered_set<Late, SeededHash>>(test);
 }
 
 template <class Test>
@@ -156,6 +191,8 @@ void for_each_element(Test test) {
               std::vector<std::tuple<long, ItemRef>>, std::vector<std::array<ItemRef, 2>>,
               std::vector<std::optional<ItemRef>>, std::vector<std::variant<long, ItemRef>>,
               std::vector<std::vector<ItemRef>>, std::map<std::string, std::vector<ItemRef>>,
+              std::vector<Private>, std::map<std::string, Private>, std::vector<std::vector<Late>>,
+              std::map<std::string, std::vector<Late>>,
               std::vector<Item*, ScannedAllocator<Item*>>>(test);
 }
 
@@ -223,7 +260,8 @@ TEST_P(StandardContainers, PassBetweenOwnersByCopyMoveAndSwap) {
 
 TEST_P(StandardContainers, NodesPassBetweenOwnersThatKeepIterators) {
   for_each_of<std::list<ItemRef>, std::forward_list<ItemRef>, std::multimap<std::string, ItemRef>,
-              std::unordered_set<ItemRef>>([&]<class Container>() {
+              std::unordered_set<ItemRef>, std::list<Late>, std::forward_list<Late>,
+              std::unordered_set<Late, SeededHash>>([&]<class Container>() {
     ExactHeap heap{options(checked_heap)};
     Container outside;
     heap.visit([&] {
@@ -249,17 +287,19 @@ TEST_P(StandardContainers, NodesPassBetweenOwnersThatKeepIterators) {
 }
 
 TEST_P(StandardContainers, AreNotOwnedThroughWhatADestroyedOneLeftBehind) {
-  ExactHeap heap{options(checked_heap)};
-  std::vector<ItemRef> outside;
-  heap.visit([&] {
-    auto* parent = make<Holding<std::optional<std::vector<ItemRef>>>>();
-    const void* const block = parent->held.emplace(1).data();
-    parent->held.reset();
-    outside.emplace_back(make<Item>(make<Member>()));
-    ASSERT_EQ(outside.data(), block);
+  for_each_of<std::vector<ItemRef>, std::vector<Late>>([&]<class Container>() {
+    ExactHeap heap{options(checked_heap)};
+    Container outside;
+    heap.visit([&] {
+      auto* parent = make<Holding<std::optional<Container>>>();
+      const void* const block = parent->held.emplace(1, nullptr).data();
+      parent->held.reset();
+      outside.emplace_back(make<Item>(make<Member>()));
+      ASSERT_EQ(outside.data(), block);
+    });
+    bury(heap);
+    EXPECT_EQ(Member::alive, 1);
   });
-  bury(heap);
-  EXPECT_EQ(Member::alive, 1);
 }
 
 TEST_P(StandardContainers, LetGoOfWhatIsRemoved) {
@@ -422,6 +462,42 @@ TEST_P(StandardContainers, HoldTypesThatWereIncompleteAndSharedOnes) {
     EXPECT_EQ(outer.inners.front().item->value, 3);
     EXPECT_EQ(shared->item->value, 4);
   });
+}
+
+struct Road;
+struct Town : Member {
+  std::vector<Road> roads;
+  static constexpr auto references = fields(&Town::roads);
+};
+struct Road {
+  Ref<Town> to;
+};
+
+struct Json {
+  std::variant<long, Ref<Member>, std::vector<Json>, std::map<std::string, Json>> value;
+};
+
+TEST_P(StandardContainers, CyclesThroughTypesThatWereIncompleteDie) {
+  using Object = std::map<std::string, Json>;
+  ExactHeap heap{options(checked_heap)};
+  Root<Holding<Json>> document;
+  heap.visit([&] {
+    auto* town = make<Town>();
+    town->roads.push_back({make<Town>()});
+    town->roads[0].to->roads.push_back({town});
+
+    document = make<Holding<Json>>();
+    auto& list = document->held.value.emplace<std::vector<Json>>();
+    for (Member* member : std::array<Member*, 2>{town, document.get()}) {
+      list.push_back({Object{{"key", Json{std::vector{Json{Ref{member}}}}}}});
+    }
+  });
+  bury(heap);
+  shake(heap);
+  EXPECT_EQ(Member::alive, 3);
+  heap.visit([&] { document = nullptr; });
+  bury(heap);
+  EXPECT_EQ(Member::alive, 0);
 }
 
 // Code that knows nothing of slots may share the containers of these.

@@ -15,6 +15,8 @@
 #include <variant>
 #include <vector>
 
+#include <tenure/tenure.h>
+
 #include "runtime/runtime.hpp"
 #include "support/collectors.hpp"
 #include "support/heaps.hpp"

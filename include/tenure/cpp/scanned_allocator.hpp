@@ -84,6 +84,7 @@ class ScannedAllocator {
   // Atomic, or the compiler would drop the destructor's store.
   void set_tag(std::uintptr_t tag) noexcept { __atomic_store_n(&tag_, tag, __ATOMIC_RELAXED); }
 
+  [[no_unique_address]] detail::SlotMark mark_;
   std::uintptr_t tag_ = 0;
 };
 

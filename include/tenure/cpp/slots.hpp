@@ -9,6 +9,7 @@
 #include <tenure/c/numbers.h>
 #include <tenure/c/objects.h>
 #include <tenure/cpp/errors.hpp>
+#include <tenure/detail/slot_marks.hpp>
 
 namespace tenure {
 
@@ -73,6 +74,7 @@ class Ref {
   }
 
  private:
+  [[no_unique_address]] detail::SlotMark mark_;
   tenure_slot slot_;
 };
 
@@ -176,6 +178,7 @@ class Slot {
   }
 
  private:
+  [[no_unique_address]] detail::SlotMark mark_;
   tenure_slot slot_;
 };
 

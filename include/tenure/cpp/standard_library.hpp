@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <compare>
 #include <concepts>
 #include <cstddef>
@@ -57,6 +58,14 @@ concept ElementWithSlots = (element_contents<T> == Contents::slots);
 template <class T>
 concept IncompleteElement = (element_contents<T> == Contents::unknown);
 
+// An allocator may be constructed where `T` is never complete, so it cannot ask about `T`. Code
+// that allocates can, and has the answer put here when its module is loaded.
+template <class T>
+inline constinit std::atomic<tenure_detail_shape> late_shape{TENURE_DETAIL_SHAPE_UNKNOWN};
+template <class T>
+inline const bool has_late_shape = (late_shape<T>.store(shape_of<T>(), std::memory_order_relaxed),
+                                    true);
+
 }  // namespace detail
 }  // namespace tenure
 
@@ -87,7 +96,7 @@ struct std::allocator_traits<std::allocator<T>>
 
 // An incomplete type may turn out to hold slots. For one that does not, this must be the usual
 // allocator in layout and in effect, since code that never saw it may share the container. It thus
-// has no room for a tag, and its blocks are roots.
+// has no room for a tag, which the library keeps for it.
 template <tenure::detail::IncompleteElement T>
 class std::allocator<T> {
  public:
@@ -97,12 +106,19 @@ class std::allocator<T> {
   using propagate_on_container_move_assignment = std::true_type;
   using is_always_equal = std::true_type;
 
-  constexpr allocator() noexcept {}
-  constexpr allocator(const allocator& /*other*/) noexcept {}
+  constexpr allocator() noexcept {
+    if (has_tag()) ::tenure_detail_add_outside_tag(this, shape());
+  }
+  constexpr allocator(const allocator& /*other*/) noexcept : allocator{} {}
   template <class U>
-  constexpr allocator(const allocator<U>& /*other*/) noexcept {}
+  constexpr allocator(const allocator<U>& /*other*/) noexcept : allocator{} {}
   constexpr allocator& operator=(const allocator& /*other*/) = default;
-  constexpr ~allocator() {}
+  constexpr ~allocator() {
+    if (has_tag()) ::tenure_detail_remove_outside_tag(this);
+  }
+
+  /// Only for a `T` that is complete by now.
+  static constexpr bool is_scanned() { return tenure::detail::allocates_slots<allocator>; }
 
   [[nodiscard]] constexpr T* allocate(std::size_t count) {
     if (count > PTRDIFF_MAX / sizeof(T)) throw std::bad_array_new_length{};
@@ -116,9 +132,17 @@ class std::allocator<T> {
   }
 
  private:
+  static tenure_detail_shape shape() {
+    return tenure::detail::late_shape<T>.load(std::memory_order_relaxed);
+  }
+  static constexpr bool has_tag() {
+    return !std::is_constant_evaluated() && shape() != TENURE_DETAIL_SHAPE_UNKNOWN;
+  }
+
   // These are not constexpr, so a compiler instantiates them last, when `T` is complete.
   static void* take(std::size_t bytes) {
-    if constexpr (tenure::detail::HoldsSlots<T>::value) {
+    if constexpr (is_scanned()) {
+      static_cast<void>(&tenure::detail::has_late_shape<T>);
       return tenure::detail::check(tenure_detail_scanned_alloc(bytes, alignof(T), 0));
     } else if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
       return ::operator new (bytes, std::align_val_t{alignof(T)});
@@ -128,7 +152,8 @@ class std::allocator<T> {
   }
 
   static void give_back(T* block) {
-    if constexpr (tenure::detail::HoldsSlots<T>::value) {
+    if constexpr (is_scanned()) {
+      static_cast<void>(&tenure::detail::has_late_shape<T>);
       tenure_scanned_free(block);
     } else if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
       ::operator delete (block, std::align_val_t{alignof(T)});

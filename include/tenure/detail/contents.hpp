@@ -32,6 +32,12 @@ enum class Contents { plain, unknown, slots };
 // A compiler remembers each answer, even one about a type that is completed later. `Asker` gives
 // every question an answer of its own. This one asks only about types that are complete.
 struct WhenComplete;
+// This one has a block of them, so even the elements of the containers among them are complete.
+struct WhenAllocating;
+
+template <class Asker>
+concept SeesCompleteTypes =
+    std::is_same_v<Asker, WhenComplete> || std::is_same_v<Asker, WhenAllocating>;
 
 template <class T, class Asker>
 struct ContentsOf;
@@ -54,6 +60,8 @@ constexpr Contents look_inside() {
     return Contents::slots;
   } else if constexpr (requires(T & node) { node._M_valptr(); }) {
     return contents<std::remove_pointer_t<decltype(std::declval<T&>()._M_valptr())>, Asker>;
+  } else if constexpr (has_slot_mark<T>) {
+    return Contents::slots;
   } else {
     return HasMember<T, HoldsSlots> ? Contents::slots : Contents::plain;
   }
@@ -68,7 +76,7 @@ constexpr bool has_hidden_arguments() {
 
 template <class T, class Asker, bool may_be_incomplete>
 constexpr Contents look_inside_unless() {
-  if constexpr (may_be_incomplete && !std::is_same_v<Asker, WhenComplete>) {
+  if constexpr (may_be_incomplete && !SeesCompleteTypes<Asker>) {
     return Contents::unknown;
   } else {
     return look_inside<T, Asker>();
@@ -120,6 +128,12 @@ struct ContentsOf<std::unique_ptr<T, Deleter>, Asker> : ContentsOfParts<Asker> {
 template <class T, class Asker>
 struct ContentsOf<std::shared_ptr<T>, Asker> : ContentsOfParts<Asker> {};
 
+template <class Argument>
+inline constexpr bool allocates_slots = false;
+template <class T>
+inline constexpr bool allocates_slots<std::allocator<T>> =
+    contents<T, WhenAllocating> == Contents::slots;
+
 // Any other template is taken to hold the slots among its arguments.
 template <class T, class Asker, class... Arguments>
 constexpr Contents look_at_template() {
@@ -127,6 +141,8 @@ constexpr Contents look_at_template() {
     return Contents::slots;
   } else if constexpr (std::is_same_v<Asker, WhenComplete>) {
     return look_inside<T, Asker>();
+  } else if constexpr (std::is_same_v<Asker, WhenAllocating>) {
+    return (allocates_slots<Arguments> || ...) ? Contents::slots : look_inside<T, Asker>();
   } else {
     constexpr bool has_unknown = ((contents<Arguments, Asker> == Contents::unknown) || ...);
     return look_inside_unless<T, Asker, has_unknown>();

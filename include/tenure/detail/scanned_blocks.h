@@ -33,7 +33,11 @@ enum tenure_detail_shape {
 TENURE_API void* tenure_detail_scanned_alloc(size_t bytes, size_t alignment, uint64_t layout);
 
 /* Has collections look for tags around this one, if it lies in the heap. */
-TENURE_API void tenure_detail_note_container(const uintptr_t* tag);
+TENURE_API void tenure_detail_note_container(const void* tag);
+
+/* For a container that has no room for a tag, at the start and the end of its life. */
+TENURE_API void tenure_detail_add_outside_tag(void* container, enum tenure_detail_shape shape);
+TENURE_API void tenure_detail_remove_outside_tag(void* container);
 
 #ifdef __cplusplus
 }
