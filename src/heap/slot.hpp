@@ -38,6 +38,11 @@ class StoredRef {
   [[nodiscard]] constexpr bool is_immediate() const { return has_any(colour::immediate); }
   [[nodiscard]] constexpr bool is_reference() const { return !is_immediate() && object(); }
 
+  /// Every reference in a slot has it, and one random word in 1,024.
+  [[nodiscard]] constexpr bool has_signature() const {
+    return (bits_ & colour::signature_mask) == colour::signature;
+  }
+
   /// For anything but an immediate. It may be a place inside an object.
   [[nodiscard]] constexpr Object object() const {
     return Object::with_payload(bits_ >> colour::width);

@@ -60,7 +60,7 @@ void store_slow(Slot slot) {
   if (mutator == nullptr) return;
   // Attaching or rejoining has withdrawn the caller's announcement.
   const StoredRef old{tenure_detail_announce(pointer_at<std::uintptr_t>(slot.address()))};
-  check_not_poison(old);
+  if (old.bits() == poison_word) check_not_poison(old);  // In a union, it may be any number.
   mutator->log(slot, old);
   mutator->runtime().race_delay().maybe();
 }

@@ -11,7 +11,7 @@
 
 // A thread that is not running fails every fast path.
 __thread tenure_detail_thread tenure_detail_self = {
-    0, 0, UINTPTR_MAX, UINTPTR_MAX, 0, nullptr, nullptr, nullptr, 0};
+    0, 0, UINTPTR_MAX, UINTPTR_MAX, tenure::gc::colour::signature, nullptr, nullptr, nullptr, 0};
 
 namespace tenure::gc {
 namespace {
@@ -309,7 +309,7 @@ std::size_t Mutator::hand_over(std::span<Overwrite> entries, bool is_marking) co
   // an object of another heap, or of one that is gone. A slot in a union may have held a number.
   const Globals& globals = runtime_.roots().globals();
   const auto held_reference = [&](const Overwrite& entry) {
-    return !StoredRef{entry.old}.is_immediate() &&
+    return StoredRef{entry.old}.has_signature() &&
            heap.range().contains(StoredRef{entry.old}.object().start()) &&
            (heap.range().contains(entry.slot) || !globals.include(entry.slot, thread_));
   };

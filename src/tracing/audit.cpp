@@ -132,7 +132,8 @@ std::optional<Audit::Finds> Audit::walk(RootScan& roots, AuditWalk::Extent exten
   AuditWalk walk{view_, finalizers_, extent, roots, add};
   walk.add_candidates(candidates);
   if (extent.oldest == Generation::old) {
-    walk.judge_the_dead();
+    const List<Address> keys = walk.judge_the_dead();
+    finds.targets = joined(std::move(finds.targets), keys);
   } else if (!walk.keep_all()) {
     return std::nullopt;
   }

@@ -1,5 +1,7 @@
 #include "tracing/audit_walk.hpp"
 
+#include <utility>
+
 namespace tenure::gc {
 namespace {
 
@@ -19,8 +21,8 @@ AuditWalk::AuditWalk(HeapView view, Finalizers& finalizers, Extent extent, RootS
   blocks_ = roots.read_blocks(Coverage::all);
   follow_all(is_young_only() ? blocks_.all() : blocks_.roots());
   roots.precise().for_each_run([&](Range slots, auto) { follow_all(slots); });
-  if (!is_young_only()) return;
   view_.heap.remembered().blanks().look([](Address) {});  // Invariant blank-is-watched.
+  if (!is_young_only()) return;
   for (const Page* page : view_.heap.pages(Generation::old)) {
     if (is_within_limit()) add_remembered_slots(*page);
   }
@@ -55,31 +57,43 @@ bool AuditWalk::keep_all() {
   });
 }
 
-void AuditWalk::judge_the_dead() {
+List<Address> AuditWalk::judge_the_dead() {
   follows_keys_ = false;
   drain();
-  for (const EphemeronObject ephemeron : ephemerons_) {
-    if (!leads_to_the_dead(ephemeron.key())) continue;
-    ephemeron.key().store(armed_null);
-    ephemeron.value().store(armed_null);
+  for (const auto& [key, ephemerons] : std::exchange(waiting_, {})) {
+    for (const EphemeronObject ephemeron : ephemerons) {
+      ephemeron.key().store(armed_null);
+      ephemeron.value().store(armed_null);
+    }
   }
 
   follows_keys_ = true;  // A finalizer finds what its object reaches as it was, weak or not.
+  List<Address> keys;
   const auto revive = [&](const Finalizers::Entries& dead) {
     const std::size_t living = reached_.size();
     for (const Finalizers::Entry& entry : dead) follow(entry.slot());
     drain();
     std::size_t bytes = 0;
-    for (const Object object : std::span{reached_}.subspan(living)) bytes += object.size();
+    for (const Object object : std::span{reached_}.subspan(living)) {
+      bytes += object.size();
+      if (!object.type().is_ephemeron) continue;
+      if (const Object key = target_of(EphemeronObject{object}.key())) keys.push_back(key.start());
+    }
     return bytes;
   };
   finalizers_.review(Generation::old, {[&](Slot slot) { return leads_to_the_dead(slot); }, revive});
   finalizers_.end_review();
+  return keys;
+}
+
+Object AuditWalk::target_of(Slot slot) const {
+  const StoredRef stored = slot.load();
+  return stored.is_reference() ? view_.collector.locate(stored) : Object{};
 }
 
 bool AuditWalk::leads_to_the_dead(Slot slot) const {
-  const StoredRef stored = slot.load();
-  return stored.is_reference() && !view_.collector.locate(stored).header().stays();
+  const Object target = target_of(slot);
+  return target && !target.header().stays();
 }
 
 bool AuditWalk::drain() {
@@ -94,10 +108,23 @@ void AuditWalk::open(Object object) {
   if (!can_afford(2 + (type.fixed_bytes + (has_long_run ? object.elements(type).size() : 0)) /
                           word_bytes))
     return;
-  if (type.is_ephemeron && !follows_keys_) return follow(ephemerons_.emplace_back(object).value());
-  for_each_slot(object, [&](Slot slot) { follow(slot); });
+  if (!waiting_.empty()) release_values(object);
+  if (type.is_ephemeron && !follows_keys_) return await_key(EphemeronObject{object});
+  view_.heap.for_each_written_slot(object, [&](Slot slot) { follow(slot); });
   if (blocks_.has_owners()) follow_all(blocks_.claim(object));
   finder_.look_in(object, type.doubtful_words);
+}
+
+// A value is reached only by way of its key, which it may well point at.
+void AuditWalk::await_key(EphemeronObject ephemeron) {
+  if (!leads_to_the_dead(ephemeron.key())) return follow(ephemeron.value());
+  waiting_[target_of(ephemeron.key()).start()].push_back(ephemeron);
+}
+
+void AuditWalk::release_values(Object key) {
+  const auto entry = waiting_.extract(key.start());
+  if (!entry) return;
+  for (const EphemeronObject ephemeron : entry.mapped()) follow(ephemeron.value());
 }
 
 void AuditWalk::follow_all(Range slots) {
@@ -105,10 +132,8 @@ void AuditWalk::follow_all(Range slots) {
 }
 
 void AuditWalk::follow(Slot slot) {
-  const StoredRef stored = slot.load();
-  if (!stored.is_reference()) return;
-  const Object place = view_.collector.locate(stored);
-  if (!covers(place.start())) return;
+  const Object place = target_of(slot);
+  if (!place || !covers(place.start())) return;
   place.apparent_header().is_stamped() ? reach(place) : look_up(place.start());
 }
 

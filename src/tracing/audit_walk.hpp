@@ -32,11 +32,12 @@ class AuditWalk {
   /// and says whether it reached the end.
   [[nodiscard]] bool keep_all();
   /// For a walk with no limit, before a collection of both generations. It empties the weak
-  /// references to what it cannot reach, and makes the finalizers of that due.
+  /// references to what it cannot reach, and makes the finalizers of that due. It returns the keys
+  /// of the weak references that those can reach, which the collection must keep.
   ///
   /// Invariant audit-judges: the collection could not, since whatever the dead point at without a
   /// slot is about to be a root for it. Nor may the program revive an object that was not searched.
-  void judge_the_dead();
+  [[nodiscard]] List<Address> judge_the_dead();
 
   [[nodiscard]] std::size_t steps() const { return steps_; }
 
@@ -57,10 +58,13 @@ class AuditWalk {
   void add_remembered_slots(const Page& page);
   bool drain();
   void open(Object object);
+  void await_key(EphemeronObject ephemeron);
+  void release_values(Object key);
   void follow_all(Range slots);
   void follow(Slot slot);
   void look_up(Address address);
   void reach(Object object);
+  [[nodiscard]] Object target_of(Slot slot) const;
   [[nodiscard]] bool leads_to_the_dead(Slot slot) const;
 
   HeapView view_;
@@ -72,8 +76,9 @@ class AuditWalk {
   bool follows_keys_ = true;
   std::size_t steps_ = 0;
   List<Object> reached_;
-  std::size_t opened_ = 0;            // How many of those have had their turn.
-  List<EphemeronObject> ephemerons_;  // Whose keys were not followed.
+  std::size_t opened_ = 0;  // How many of those have had their turn.
+  // By the key that is not reached yet. Their own links may belong to a concurrent trace.
+  Table<Address, List<EphemeronObject>> waiting_;
 };
 
 }  // namespace tenure::gc

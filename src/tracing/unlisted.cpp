@@ -5,11 +5,11 @@
 namespace tenure::gc {
 namespace {
 
-// Whether a store or a repair could have given it those colours. One random word in 3,600 has them.
+// Whether a store or a repair could have given it those colours. A thread that has never been
+// attached gives only the signature.
 constexpr bool has_colours_of_a_slot(Address word) {
   const auto has_both = [&](Address pair) { return (word & pair) == pair; };
-  return (word & colour::signature_mask) == colour::signature && (word & colour::store_pair) != 0 &&
-         (word & colour::major_pair) != 0 && !has_both(colour::major_pair) &&
+  return StoredRef{word}.has_signature() && !has_both(colour::major_pair) &&
          !has_both(colour::minor_pair);
 }
 

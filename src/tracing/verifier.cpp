@@ -7,10 +7,6 @@
 namespace tenure::gc {
 namespace {
 
-bool has_signature(StoredRef stored) {
-  return (stored.bits() & colour::signature_mask) == colour::signature;
-}
-
 class Verifier {
  public:
   Verifier(HeapView view, const WorldStopped& stopped, Marks marks)
@@ -25,7 +21,7 @@ class Verifier {
     if (fault_ || edge.stored.is_immediate()) return {};
     // Invariant no-resurrection: the slots of an object that the marker found dead may dangle.
     if (edge.is_conservative && is_found_dead(edge.stored.object())) return {};
-    if (edge.stored.is_reference() && !has_signature(edge.stored)) {
+    if (edge.stored.is_reference() && !edge.stored.has_signature()) {
       return report(edge,
                     "holds bits that no store made; it was written as a plain pointer or "
                     "overwritten, or its object is dead");
@@ -52,7 +48,7 @@ class Verifier {
       report(edge, "points at an object that an audit would miss (doubt-is-flagged)");
     for (std::uint32_t offset = 0; offset + word_bytes <= type.fixed_bytes; offset += word_bytes) {
       const StoredRef word{peek(object.payload() + offset)};
-      if (has_signature(word) && heap_.range().contains(word.object().start()) &&
+      if (word.has_signature() && heap_.range().contains(word.object().start()) &&
           !std::ranges::binary_search(type.slots(), offset)) {
         report({word, object, offset},
                "holds a reference, but the type does not list it; add it to "

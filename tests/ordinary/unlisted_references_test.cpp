@@ -530,6 +530,79 @@ TEST_P(UnlistedReferences, AWeakReferenceLeadsToAWholeObjectOrToNone) {
   });
 }
 
+struct Pair {
+  Ref<Node> first, second;
+};
+
+TEST_P(UnlistedReferences, AnEphemeronsValueLivesAsLongAsItsKeyAndNoLonger) {
+  ExactHeap heap{options("--heap=32m")};
+  Root<Node> first;
+  Root<WeakMap<Node>> map;
+  const Root weak = heap.visit([&] {
+    map = make<WeakMap<Node>>();
+    Node* key = node_of(0);
+    Root last{make_weak(key)};
+    // Each value points at its own key, and at that of another entry.
+    for (long link = 1; link <= 100; ++link) {
+      Node* earlier = node_of(link);
+      map->set(earlier, Value{make<Pair>(earlier, key)});
+      key = earlier;
+    }
+    first = key;
+    return last;
+  });
+  const Root holder = heap.visit([] { return Root{make<Pointer>(0, node_of(1))}; });
+  collect_and_overwrite(heap);
+  heap.visit([&] {
+    EXPECT_EQ(weak->get()->value, 0);
+    first = nullptr;
+  });
+  heap.collect();
+  heap.visit([&] { EXPECT_EQ(weak->get(), nullptr); });
+}
+
+TEST_P(UnlistedReferences, ADestructorFindsItsWeakReferencesAsTheyWere) {
+  struct Watcher {
+    Ref<Weak<Node>> weak;
+    long* seen;
+    ~Watcher() { *seen = weak->get() != nullptr ? weak->get()->value : -1; }
+  };
+  long seen = 0;
+  ExactHeap heap{options("--heap=32m")};
+  const Root holder = heap.visit([] { return Root{make<Pointer>(0, node_of(1))}; });
+  heap.visit([&] { make<Watcher>(make_weak(node_of(7)), &seen); });
+  heap.collect();
+  heap.visit([&] { heap.run_finalizers(); });
+  EXPECT_EQ(seen, 7);
+}
+
+TEST_P(UnlistedReferences, ASlotMadeByAThreadThatWasNeverAttached) {
+  ExactHeap heap{options("--heap=32m")};
+  const Root holder = heap.visit([] {
+    Root made{make<OptionalSlot>()};
+    std::thread{[into = made.get(), node = node_of(7)] { into->node.emplace(node); }}.join();
+    return made;
+  });
+  collect_and_overwrite(heap);
+  heap.visit([&] { EXPECT_EQ(holder->get(), 7); });
+}
+
+TEST_P(UnlistedReferences, ASlotInACUnionMayHaveHeldAnyNumber) {
+  union Either {
+    tenure_slot slot;
+    std::uintptr_t number;
+  };
+  Heap heap{options("--heap=8m")};
+  auto* either = make<Either>();
+  for (std::uintptr_t round = 0; round < 300'000; ++round) {
+    const auto inside_the_heap = reinterpret_cast<std::uintptr_t>(either) + round * 8;
+    either->number = inside_the_heap << 16 | (round & 0xfe);
+    tenure_store(&either->slot, node_of(7));
+    make_garbage(2 * node_bytes);
+    ASSERT_EQ(static_cast<Node*>(tenure_load(&either->slot))->value, 7);
+  }
+}
+
 TEST_P(AuditWarnings, ALargeCostIsReportedWithTheMember) {
   const auto run = [] {
     Heap heap{options("--heap=128m")};
@@ -550,6 +623,11 @@ struct Leftovers {
 
 struct DeclaredLeftovers : Leftovers {
   static constexpr bool plain_data = true;
+};
+
+struct DeclaredDoubtful {
+  static constexpr bool plain_data = false;
+  std::uintptr_t address;
 };
 
 struct Numbers {
@@ -702,6 +780,22 @@ class MadeFrom {
   Node* node_ = nullptr;
 };
 
+TEST(MemberSurvey, ATypeMaySayThatItIsNotPlainData) {
+  struct Number {
+    std::uintptr_t address;
+  };
+  EXPECT_TRUE(detail::is_plain_data<Number>());
+  EXPECT_FALSE(detail::is_plain_data<DeclaredDoubtful>());
+}
+
+struct NeedsAnything {
+  template <class T>
+  NeedsAnything(T /*anything*/) {}
+  Node* node = nullptr;
+};
+
+long some_number = 0;
+
 TEST(MemberSurvey, ClaimsNothingOfMembersThatItCannotSeeInto) {
   union Either {
     long number;
@@ -710,6 +804,14 @@ TEST(MemberSurvey, ClaimsNothingOfMembersThatItCannotSeeInto) {
   struct Referring {
     const long& number;
   };
+  struct ReferringByDefault {
+    long first;
+    long& number = some_number;
+  };
+  struct GreedyByDefault {
+    long first;
+    NeedsAnything second = 1;
+  };
   const auto expect_unknown = []<class... T>(std::type_identity<T>...) {
     for (const auto& found : {survey<T>()...}) {
       EXPECT_EQ(found, std::pair(Members::unknown, Offsets{}));
@@ -717,6 +819,7 @@ TEST(MemberSurvey, ClaimsNothingOfMembersThatItCannotSeeInto) {
   };
   expect_unknown(
       std::type_identity<After<Either>>{}, std::type_identity<Referring>{},
+      std::type_identity<ReferringByDefault>{}, std::type_identity<GreedyByDefault>{},
       std::type_identity<After<std::optional<Ref<Node>>>>{},
       std::type_identity<After<std::variant<long, Node*>>>{}, std::type_identity<After<std::any>>{},
       std::type_identity<After<TakesAnything>>{}, std::type_identity<After<tenure_slot>>{},

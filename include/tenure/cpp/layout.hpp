@@ -220,7 +220,7 @@ template <class T, class Element>
   spec.plain_data = true;
   if constexpr (!is_array) {
     offsets = slots_of<T>();
-    spec.plain_data = PlainData<T>;
+    spec.plain_data = is_plain_data<T>();
   }
   MemberNames names;
   if constexpr (!is_array && HasReferences<T>) names.add<T, ReferencesOf<T>>();
@@ -246,7 +246,7 @@ template <class T, class Element>
                   "an array holds Ref, Slot, plain data, or structs of those that have "
                   "`references` and no destructor");
     element_offsets = slots_of<Element>();
-    spec.plain_data = spec.plain_data && PlainData<Element>;
+    spec.plain_data = spec.plain_data && is_plain_data<Element>();
     spec.element_size = sizeof(Element);
     spec.element_slot_offsets = element_offsets.data();
     spec.element_slot_count = element_offsets.size();

@@ -23,7 +23,7 @@ template <class T>
 [[gnu::noinline, gnu::returns_nonnull]] void* allocate_slowly() {
   const tenure_type* type = type_of<T>();
   if (!Immovable<T> && alignof(T) <= 8 && inline_header<T>.load(std::memory_order_relaxed) == 0) {
-    if constexpr (!PlainData<T>)
+    if constexpr (!is_plain_data<T>())
       is_doubtful<T>.store(type->doubtful_words != 0, std::memory_order_relaxed);
     inline_header<T>.store(type->header, std::memory_order_release);  // Publishes the type.
   }
@@ -38,8 +38,8 @@ template <class T>
   if (TENURE_UNLIKELY(header == 0) || !tenure_detail_claim(bytes, &start)) {
     return allocate_slowly<T>();
   }
-  return tenure_detail_complete(start, header | bytes,
-                                !PlainData<T> && is_doubtful<T>.load(std::memory_order_relaxed));
+  return tenure_detail_complete(
+      start, header | bytes, !is_plain_data<T>() && is_doubtful<T>.load(std::memory_order_relaxed));
 }
 
 // Before version 16, Clang builds an aggregate only from braces, which forbid narrowing. A caller

@@ -115,6 +115,15 @@ struct AnyInitializer {
   operator T() &&;
 };
 
+// For a member that is a reference, and has a default.
+struct AnyReferent {
+  template <class T>
+  operator T&() const;
+};
+
+// For a member whose constructor takes anything, so that a conversion is ambiguous.
+struct AnyArgument {};
+
 template <class T>
 struct Specimen {
   T value;
@@ -157,14 +166,18 @@ constexpr std::size_t count_initializers() {
   }
 }
 
+template <class T, class Next, std::size_t... index>
+inline constexpr bool takes_one_more = requires {
+  Specimen<T>{NthInitializer<index>{}..., Next{}};
+};
+
 template <class T, std::size_t... index>
 constexpr Members judge_members(std::index_sequence<index...> /*members*/) {
-  // Is that the end, or an unknown member? Hardly a type refuses both of these.
-  constexpr bool takes_braces = requires { Specimen<T>{NthInitializer<index>{}..., {}}; };
-  constexpr bool takes_any = requires {
-    Specimen<T>{NthInitializer<index>{}..., AnyInitializer{}};
-  };
-  if (takes_braces || takes_any || !noexcept(Specimen<T>{NthInitializer<index>{}...})) {
+  // Is that the end, or an unknown member? Hardly a type refuses all of these.
+  constexpr bool has_more = requires { Specimen<T>{NthInitializer<index>{}..., {}}; }
+  || takes_one_more<T, AnyInitializer, index...> || takes_one_more<T, AnyReferent, index...> ||
+      takes_one_more<T, AnyArgument, index...>;
+  if (has_more || !noexcept(Specimen<T>{NthInitializer<index>{}...})) {
     return Members::unknown;
   }
   return noexcept(Specimen<T>{NthInitializer<index, true>{}...}) ? Members::plain
@@ -189,10 +202,13 @@ inline constexpr Members members_of<T> = judge_members<T>(EachMember<T>{});
 
 // Whether a `T` holds no reference outside the slots that are listed or can be found.
 template <class T>
-concept PlainData = requires {
-  requires T::plain_data;
+constexpr bool is_plain_data() {
+  if constexpr (requires { std::bool_constant<T::plain_data>{}; }) {
+    return T::plain_data;
+  } else {
+    return members_of<T> == Members::plain;
+  }
 }
-|| members_of<T> == Members::plain;
 
 // Adds the slots that `offsets` lacks, if it can tell.
 template <class T>
