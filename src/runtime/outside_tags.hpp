@@ -13,8 +13,8 @@
 
 namespace tenure::gc {
 
-/// The tags of the live containers that have no room for one: those whose element type was
-/// incomplete where they were declared. It belongs to the process, and is never destroyed.
+/// The tags of the live containers that have no room for one: those whose element type does not
+/// show its slots by its name. It belongs to the process, and is never destroyed.
 class OutsideTags {
  public:
   /// For an aligned address. If memory is short it does nothing, which makes the container a root.

@@ -126,7 +126,7 @@ void* ScannedBlocks::allocate_in(void* zeros, const Request& request) {
 void* ScannedBlocks::free(void* block) {
   Chunk* const chunk = Header::of(address_of(block)).chunk;
   TENURE_CHECK(chunk != nullptr, "scanned memory was freed twice");
-  // libstdc++ moves a deque by its bytes, and so leaves its tag behind.
+  // A container in it may have been moved by its bytes, or never destroyed.
   outside_tags_.remove(Range::sized(address_of(block), size_of(block)));
   Shard& shard = shards_[chunk->shard_];
   const std::scoped_lock guard{shard.mutex};

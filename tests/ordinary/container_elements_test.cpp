@@ -21,9 +21,10 @@
 namespace tenure::test::elements {
 
 template <class... Ts>
-constexpr bool are_scanned = (detail::is_scanned_container<std::vector<Ts>> && ...);
+constexpr bool are_scanned = (detail::ScannedContainer<std::vector<Ts>> && ...);
 template <class... Ts>
-constexpr bool are_plain = ((sizeof(std::vector<Ts>) == sizeof(std::vector<int>)) && ...);
+constexpr bool are_plain = ((sizeof(std::vector<Ts>) == sizeof(std::vector<int>) &&
+                             !are_scanned<Ts>)&&...);
 
 struct Undefined;
 
@@ -68,7 +69,13 @@ struct Graph {
   std::vector<Arc> arcs;
 };
 
-static_assert(are_scanned<Edge, Derived, AfterMuch, Graph, Graph::Arc>);
+union Either {
+  long number;
+  Slot slot;
+};
+
+static_assert(are_scanned<Edge, Derived, AfterMuch, Graph, Graph::Arc, Either>);
+static_assert(sizeof(std::vector<Edge>) == sizeof(std::vector<Undefined>));
 static_assert(are_scanned<Record<Edge[2]>, Record<const Slot>, Record<std::optional<Edge>>,
                           Record<std::variant<long, Slot>>, Record<std::map<int, Edge>>,
                           Record<Slot, Greedy>, Record<Record<std::string>&, Slot>>);
@@ -129,6 +136,26 @@ struct alignas(256) AlignedTree {
 };
 
 static_assert(are_plain<Document, AlignedTree>);
+
+template <class T>
+struct Branch;
+template <class T>
+struct Trie {
+  std::vector<Branch<T>> branches;
+};
+template <class T>
+struct Branch {
+  T label;
+  Trie<T> rest;
+};
+
+TEST(ContainerElements, ATemplateMayHoldTheClassThatHasItsContainer) {
+  Trie<char> letters;
+  letters.branches.emplace_back().rest.branches.resize(2);
+  EXPECT_EQ(letters.branches[0].rest.branches.size(), 2U);
+  Trie<Edge> edges;
+  static_assert(are_plain<Branch<char>> && are_scanned<Branch<Edge>>);
+}
 
 // Nothing may ask about these elements, which are never complete.
 TEST(ContainerElements, AnAllocatorNeedsNoCompleteType) {

@@ -77,7 +77,7 @@ class Private {
   ItemRef item_;
 };
 
-// A member of a template counts as incomplete, so its containers have no room for a tag.
+// A member of a template counts as incomplete.
 template <class T>
 struct Enclosing {
   struct Element {
@@ -122,6 +122,7 @@ Item* item_in(const std::optional<ItemRef>& element) { return element.value(); }
 Item* item_in(const Private& element) { return element.item(); }
 Item* item_in(const Late& element) { return element.item; }
 Item* item_in(const std::vector<ItemRef>& element) { return element.front(); }
+Item* item_in(const std::deque<Late>& element) { return element.front().item; }
 Item* item_in(const std::vector<Late>& element) { return element.front().item; }
 template <class T>
 Item* item_in(const T& element) requires requires {
@@ -182,6 +183,7 @@ void for_each_container(Test test) {
   for_each_of<std::vector<Late>, std::deque<Late>, std::list<Late>, std::forward_list<Late>,
               std::multimap<std::string, Late>, std::unordered_map<std::string, Late>,
               std::unordered_set<Late, SeededHash>>(test);
+  for_each_of<std::deque<Listed>, std::list<Listed>, std::unordered_map<std::string, Listed>>(test);
 }
 
 template <class Test>
@@ -192,7 +194,7 @@ void for_each_element(Test test) {
               std::vector<std::optional<ItemRef>>, std::vector<std::variant<long, ItemRef>>,
               std::vector<std::vector<ItemRef>>, std::map<std::string, std::vector<ItemRef>>,
               std::vector<Private>, std::map<std::string, Private>, std::vector<std::vector<Late>>,
-              std::map<std::string, std::vector<Late>>,
+              std::map<std::string, std::vector<Late>>, std::vector<std::deque<Late>>,
               std::vector<Item*, ScannedAllocator<Item*>>>(test);
 }
 
@@ -303,11 +305,15 @@ TEST_P(StandardContainers, AreNotOwnedThroughWhatADestroyedOneLeftBehind) {
 }
 
 TEST_P(StandardContainers, LetGoOfWhatIsRemoved) {
-  for_each_of<std::vector<Ref<Member>>, std::deque<Ref<Member>>>([&]<class Container>() {
+  struct Entry {
+    Ref<Member> member;
+  };
+  for_each_of<std::vector<Ref<Member>>, std::deque<Ref<Member>>, std::vector<Entry>,
+              std::deque<Entry>>([&]<class Container>() {
     ExactHeap heap{options()};
     Container members;
     heap.visit([&] {
-      for (int count = 0; count < 100; ++count) members.emplace_back(make<Member>());
+      for (int count = 0; count < 100; ++count) members.push_back({make<Member>()});
       members.pop_back();
       members.erase(members.begin(), members.begin() + 9);
     });
@@ -399,15 +405,17 @@ TEST_P(StandardContainers, KeysAreFoundAfterCollections) {
 }
 
 TEST_P(StandardContainers, AStableSortMayCollect) {
-  Heap heap{options("--heap=16m --poison")};
-  std::vector<ItemRef> items;
-  add_items(items, 500);
-  std::stable_sort(items.begin(), items.end(), [](const Item* left, const Item* right) {
-    make_garbage(16 * kib);
-    return left->value % 7 < right->value % 7;
+  for_each_of<std::vector<ItemRef>, std::vector<Listed>, std::vector<Late>>([&]<class Container>() {
+    Heap heap{options("--heap=16m --poison")};
+    Container items;
+    add_items(items, 500);
+    std::stable_sort(items.begin(), items.end(), [](const auto& left, const auto& right) {
+      make_garbage(16 * kib);
+      return item_in(left)->value % 7 < item_in(right)->value % 7;
+    });
+    EXPECT_TRUE(has_items(items, 500));
+    EXPECT_EQ(item_in(items.front())->value, 7);
   });
-  EXPECT_TRUE(has_items(items, 500));
-  EXPECT_EQ(items.front()->value, 7);
 }
 
 std::vector<ItemRef> global_items;

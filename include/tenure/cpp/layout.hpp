@@ -53,16 +53,10 @@ inline constexpr bool is_std_array<std::array<T, N>> = true;
 
 // A standard container of slots is traced whether it is listed or not.
 template <class T>
-inline constexpr bool is_scanned_container = requires {
-  typename T::allocator_type::IsScanned;
-}
-|| requires { typename T::container_type::allocator_type::IsScanned; };
-
-// One whose element type was incomplete where it was declared.
-template <class T>
-concept LateContainer = requires {
+concept ScannedContainer = requires {
   requires T::allocator_type::is_scanned();
-};
+}
+|| requires { requires T::container_type::allocator_type::is_scanned(); };
 
 template <class T>
 void add_slots(std::vector<std::size_t>& offsets, std::size_t base);
@@ -109,7 +103,7 @@ void add_slots(std::vector<std::size_t>& offsets, std::size_t base) {
     for (std::size_t at = 0; at + sizeof(Element) <= sizeof(T); at += sizeof(Element)) {
       add_slots<Element>(offsets, base + at);
     }
-  } else if constexpr (HasReferences<T> || !(is_scanned_container<T> || LateContainer<T>)) {
+  } else if constexpr (HasReferences<T> || !ScannedContainer<T>) {
     static_assert(HasReferences<T>,
                   "`references` may list only Ref, Slot, structs that have `references`, and "
                   "arrays of these; a plain pointer in a heap object is not traced");

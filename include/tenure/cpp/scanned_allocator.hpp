@@ -47,7 +47,6 @@ class ScannedAllocator {
   using value_type = T;
   using propagate_on_container_move_assignment = std::true_type;
   using is_always_equal = std::true_type;
-  using IsScanned = void;
 
   // An allocator lies in its container, so it can show a collection where a live one is.
   constexpr ScannedAllocator() noexcept {
@@ -65,6 +64,8 @@ class ScannedAllocator {
   constexpr ~ScannedAllocator() {
     if (!std::is_constant_evaluated()) set_tag(0);
   }
+
+  static constexpr bool is_scanned() { return true; }
 
   /// Throws `OutOfMemory`.
   [[nodiscard]] T* allocate(std::size_t count) { return detail::allocate_block<T>(count); }

@@ -1,14 +1,13 @@
 // Makes the standard containers safe for slots, with nothing for a program to write.
 //
-// std::allocator gives scanned memory to a `Ref`, a `Slot` or a struct that has `references`, and
-// to pairs, tuples, arrays, optionals, variants, aggregates and containers of those.
+// std::allocator gives scanned memory to a `Ref`, a `Slot`, and any type that has one in it.
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <compare>
 #include <concepts>
 #include <cstddef>
+#include <deque>
 #include <memory>
 #include <new>
 #include <type_traits>
@@ -16,6 +15,7 @@
 #include <tenure/cpp/keys.hpp>
 #include <tenure/cpp/scanned_allocator.hpp>
 #include <tenure/detail/contents.hpp>
+#include <tenure/detail/late_allocator.hpp>
 
 namespace tenure {
 
@@ -54,22 +54,19 @@ template <class T>
 inline constexpr Contents element_contents = find_element_contents<T>();
 
 template <class T>
-concept ElementWithSlots = (element_contents<T> == Contents::slots);
+concept EvidentElement = (element_contents<T> == Contents::evident);
 template <class T>
-concept IncompleteElement = (element_contents<T> == Contents::unknown);
+concept FoundElement = (element_contents<T> == Contents::found);
+template <class T>
+concept LateElement = FoundElement<T> ||(element_contents<T> == Contents::unknown);
 
-// An allocator may be constructed where `T` is never complete, so it cannot ask about `T`. Code
-// that allocates can, and has the answer put here when its module is loaded.
 template <class T>
-inline constinit std::atomic<tenure_detail_shape> late_shape{TENURE_DETAIL_SHAPE_UNKNOWN};
-template <class T>
-inline const bool has_late_shape = (late_shape<T>.store(shape_of<T>(), std::memory_order_relaxed),
-                                    true);
+using MarkFor = std::conditional_t<FoundElement<T>, SlotMark, MaybeMark>;
 
 }  // namespace detail
 }  // namespace tenure
 
-template <tenure::detail::ElementWithSlots T>
+template <tenure::detail::EvidentElement T>
 class std::allocator<T> : public tenure::ScannedAllocator<T> {
  public:
   using size_type = std::size_t;
@@ -87,80 +84,40 @@ class std::allocator<T> : public tenure::ScannedAllocator<T> {
   constexpr allocator(const tenure::ScannedAllocator<U>& /*other*/) noexcept {}
 };
 
-// A container that uses std::allocator itself takes short cuts past destroy().
-template <tenure::detail::ElementWithSlots T>
+template <tenure::detail::LateElement T>
+class std::allocator<T> : public tenure::detail::LateAllocator<T, tenure::detail::MarkFor<T>> {
+  using Mark = tenure::detail::MarkFor<T>;
+  using Base = tenure::detail::LateAllocator<T, Mark>;
+
+ public:
+  constexpr allocator() noexcept = default;
+  template <class U>
+  constexpr allocator(const allocator<U>& /*other*/) noexcept {}
+  template <class U>
+  constexpr allocator(const tenure::detail::LateAllocator<U, Mark>& /*other*/) noexcept {}
+
+  // Only std::allocator itself may allocate in a constant expression.
+  [[nodiscard]] constexpr T* allocate(std::size_t count) {
+    if (std::is_constant_evaluated()) return static_cast<T*>(::operator new(count * sizeof(T)));
+    return Base::allocate(count);
+  }
+  constexpr void deallocate(T* block, std::size_t count) {
+    if (std::is_constant_evaluated()) return ::operator delete(block);
+    Base::deallocate(block, count);
+  }
+};
+
+// A container that uses std::allocator itself takes short cuts past destroy(), so these two have it
+// use the base. One whose elements may have no slots keeps its short cuts.
+template <tenure::detail::EvidentElement T>
 struct std::allocator_traits<std::allocator<T>>
     : std::allocator_traits<tenure::ScannedAllocator<T>> {
   using allocator_type = std::allocator<T>;
 };
-
-// An incomplete type may turn out to hold slots. For one that does not, this must be the usual
-// allocator in layout and in effect, since code that never saw it may share the container. It thus
-// has no room for a tag, which the library keeps for it.
-template <tenure::detail::IncompleteElement T>
-class std::allocator<T> {
- public:
-  using value_type = T;
-  using size_type = std::size_t;
-  using difference_type = std::ptrdiff_t;
-  using propagate_on_container_move_assignment = std::true_type;
-  using is_always_equal = std::true_type;
-
-  constexpr allocator() noexcept {
-    if (has_tag()) ::tenure_detail_add_outside_tag(this, shape());
-  }
-  constexpr allocator(const allocator& /*other*/) noexcept : allocator{} {}
-  template <class U>
-  constexpr allocator(const allocator<U>& /*other*/) noexcept : allocator{} {}
-  constexpr allocator& operator=(const allocator& /*other*/) = default;
-  constexpr ~allocator() {
-    if (has_tag()) ::tenure_detail_remove_outside_tag(this);
-  }
-
-  /// Only for a `T` that is complete by now.
-  static constexpr bool is_scanned() { return tenure::detail::allocates_slots<allocator>; }
-
-  [[nodiscard]] constexpr T* allocate(std::size_t count) {
-    if (count > PTRDIFF_MAX / sizeof(T)) throw std::bad_array_new_length{};
-    if (std::is_constant_evaluated()) return static_cast<T*>(::operator new(count * sizeof(T)));
-    return static_cast<T*>(take(count * sizeof(T)));
-  }
-
-  constexpr void deallocate(T* block, std::size_t /*count*/) {
-    if (std::is_constant_evaluated()) return ::operator delete(block);
-    give_back(block);
-  }
-
- private:
-  static tenure_detail_shape shape() {
-    return tenure::detail::late_shape<T>.load(std::memory_order_relaxed);
-  }
-  static constexpr bool has_tag() {
-    return !std::is_constant_evaluated() && shape() != TENURE_DETAIL_SHAPE_UNKNOWN;
-  }
-
-  // These are not constexpr, so a compiler instantiates them last, when `T` is complete.
-  static void* take(std::size_t bytes) {
-    if constexpr (is_scanned()) {
-      static_cast<void>(&tenure::detail::has_late_shape<T>);
-      return tenure::detail::check(tenure_detail_scanned_alloc(bytes, alignof(T), 0));
-    } else if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
-      return ::operator new (bytes, std::align_val_t{alignof(T)});
-    } else {
-      return ::operator new(bytes);
-    }
-  }
-
-  static void give_back(T* block) {
-    if constexpr (is_scanned()) {
-      static_cast<void>(&tenure::detail::has_late_shape<T>);
-      tenure_scanned_free(block);
-    } else if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
-      ::operator delete (block, std::align_val_t{alignof(T)});
-    } else {
-      ::operator delete(block);
-    }
-  }
+template <tenure::detail::FoundElement T>
+struct std::allocator_traits<std::allocator<T>>
+    : std::allocator_traits<tenure::detail::LateAllocator<T, tenure::detail::SlotMark>> {
+  using allocator_type = std::allocator<T>;
 };
 
 namespace tenure::detail {
@@ -181,9 +138,14 @@ template <>
 struct std::hash<tenure::Slot> : tenure::KeyHash<tenure::Slot> {};
 
 #ifdef __GLIBCXX__
+// Moved by its bytes, a deque would leave its tag behind.
+template <tenure::detail::LateElement T>
+struct std::__is_bitwise_relocatable<std::deque<T>> : std::false_type {};
+
 // std::stable_sort() and its kin would move elements to memory that no allocator gave. Without that
 // buffer they work in place.
-template <class Iterator, tenure::detail::ElementWithSlots T>
+template <class Iterator, class T>
+requires tenure::detail::has_slots<T>
 class std::_Temporary_buffer<Iterator, T> {
  public:
   using value_type = T;

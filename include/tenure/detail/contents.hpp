@@ -15,8 +15,8 @@
 #include <utility>
 #include <variant>
 
-#include <tenure/cpp/scanned_allocator.hpp>
-#include <tenure/detail/aggregates.hpp>
+#include <tenure/cpp/slots.hpp>
+#include <tenure/detail/slot_marks.hpp>
 
 // GCC warns where a type is defined that was incomplete when it was asked about. Here that is
 // meant, and the place is in the program's own code, so this lasts to the end of the file.
@@ -27,17 +27,17 @@
 namespace tenure::detail {
 
 // In the order in which those of a type's parts prevail.
-enum class Contents { plain, unknown, slots };
+enum class Contents {
+  plain,
+  unknown,
+  found,   // It has slots, though a source file where it is incomplete would not know.
+  evident  // Its name shows that it has slots.
+};
 
 // A compiler remembers each answer, even one about a type that is completed later. `Asker` gives
-// every question an answer of its own. This one asks only about types that are complete.
-struct WhenComplete;
-// This one has a block of them, so even the elements of the containers among them are complete.
+// every question an answer of its own. This one has a block of a type, so that is complete, and so
+// are the elements of any containers in it.
 struct WhenAllocating;
-
-template <class Asker>
-concept SeesCompleteTypes =
-    std::is_same_v<Asker, WhenComplete> || std::is_same_v<Asker, WhenAllocating>;
 
 template <class T, class Asker>
 struct ContentsOf;
@@ -45,52 +45,62 @@ struct ContentsOf;
 template <class T, class Asker>
 inline constexpr Contents contents = ContentsOf<std::remove_cv_t<T>, Asker>::value;
 
+// These two are for a complete type.
 template <class T>
-struct HoldsSlots {
-  static constexpr bool value = contents<T, WhenComplete> == Contents::slots;
-};
+inline constexpr bool has_slots = contents<T, WhenAllocating> >= Contents::found;
+template <class T>
+inline constexpr bool may_have_slots = contents<T, WhenAllocating> != Contents::plain;
+
+template <class T>
+concept ClassOrUnion = std::is_class_v<T> || std::is_union_v<T>;
 
 template <class T, class Asker>
 constexpr Contents look_inside() {
-  if constexpr (!std::is_class_v<T>) {
+  if constexpr (!ClassOrUnion<T>) {
     return Contents::plain;
   } else if constexpr (!requires { sizeof(T); }) {
     return Contents::unknown;
-  } else if constexpr (requires { T::references.members; } || is_scanned_container<T>) {
-    return Contents::slots;
+  } else if constexpr (requires { T::references.members; }) {
+    return Contents::found;
   } else if constexpr (requires(T & node) { node._M_valptr(); }) {
-    return contents<std::remove_pointer_t<decltype(std::declval<T&>()._M_valptr())>, Asker>;
-  } else if constexpr (has_slot_mark<T>) {
-    return Contents::slots;
+    using Element = std::remove_pointer_t<decltype(std::declval<T&>()._M_valptr())>;
+    return std::min(contents<Element, Asker>, Contents::found);
+  } else if constexpr (has_mark<T, MaybeMark>()) {
+    return has_mark<T, CertainMark>() ? Contents::found : Contents::unknown;
   } else {
-    return HasMember<T, HoldsSlots> ? Contents::slots : Contents::plain;
+    return Contents::plain;
   }
 }
 
-// Only its name shows that a class is a member of a template, whose arguments may be incomplete.
 template <class T>
-constexpr bool has_hidden_arguments() {
-  return std::is_class_v<T> &&
-         std::string_view{__PRETTY_FUNCTION__}.find('<') != std::string_view::npos;
+constexpr auto signature_naming() {
+  return std::string_view{__PRETTY_FUNCTION__};  // It ends like "[T = Node]".
+}
+
+template <class T>
+constexpr bool signature_has(std::string_view text) {
+  return signature_naming<T>().find(text) != std::string_view::npos;
 }
 
 template <class T, class Asker, bool may_be_incomplete>
 constexpr Contents look_inside_unless() {
-  if constexpr (may_be_incomplete && !SeesCompleteTypes<Asker>) {
+  if constexpr (may_be_incomplete && !std::is_same_v<Asker, WhenAllocating>) {
     return Contents::unknown;
   } else {
     return look_inside<T, Asker>();
   }
 }
 
+// Only its name shows that a class is a member of a template, whose arguments may be incomplete.
 template <class T, class Asker>
 struct ContentsOf {
-  static constexpr Contents value = look_inside_unless<T, Asker, has_hidden_arguments<T>()>();
+  static constexpr bool is_in_template = ClassOrUnion<T> && signature_has<T>("<");
+  static constexpr Contents value = look_inside_unless<T, Asker, is_in_template>();
 };
 
 template <class Asker>
 struct ContentsOf<Slot, Asker> {
-  static constexpr Contents value = Contents::slots;
+  static constexpr Contents value = Contents::evident;
 };
 template <class T, class Asker>
 struct ContentsOf<Ref<T>, Asker> : ContentsOf<Slot, Asker> {};
@@ -131,18 +141,17 @@ struct ContentsOf<std::shared_ptr<T>, Asker> : ContentsOfParts<Asker> {};
 template <class Argument>
 inline constexpr bool allocates_slots = false;
 template <class T>
-inline constexpr bool allocates_slots<std::allocator<T>> =
-    contents<T, WhenAllocating> == Contents::slots;
+inline constexpr bool allocates_slots<std::allocator<T>> = has_slots<T>;
 
 // Any other template is taken to hold the slots among its arguments.
 template <class T, class Asker, class... Arguments>
 constexpr Contents look_at_template() {
   if constexpr ((is_slot<Arguments> || ...)) {
-    return Contents::slots;
-  } else if constexpr (std::is_same_v<Asker, WhenComplete>) {
-    return look_inside<T, Asker>();
+    return Contents::evident;
   } else if constexpr (std::is_same_v<Asker, WhenAllocating>) {
-    return (allocates_slots<Arguments> || ...) ? Contents::slots : look_inside<T, Asker>();
+    return (allocates_slots<Arguments> || ...) ? Contents::found : look_inside<T, Asker>();
+  } else if constexpr (!signature_has<T>("T = std::")) {
+    return Contents::unknown;  // It may have a member of the class that the container is part of.
   } else {
     constexpr bool has_unknown = ((contents<Arguments, Asker> == Contents::unknown) || ...);
     return look_inside_unless<T, Asker, has_unknown>();

@@ -10,20 +10,24 @@
 
 namespace tenure::detail {
 
-struct SlotMark {};
+// In a container whose elements may turn out to have slots.
+struct MaybeMark {};
+struct CertainMark {};
+// It is both, so that a class has one layout whichever of the two a container in it has.
+struct SlotMark : MaybeMark, CertainMark {};
 
 // An empty class with a mark in each of its words.
-template <std::size_t bytes>
+template <class Mark, std::size_t bytes>
 struct alignas(bytes) RowOfMarks {
-  [[no_unique_address]] RowOfMarks<bytes / 2> low;
-  [[no_unique_address]] RowOfMarks<bytes / 2> high;
+  [[no_unique_address]] RowOfMarks<Mark, bytes / 2> low;
+  [[no_unique_address]] RowOfMarks<Mark, bytes / 2> high;
 };
-template <>
-struct alignas(void*) RowOfMarks<sizeof(void*)> : SlotMark {};
+template <class Mark>
+struct alignas(void*) RowOfMarks<Mark, sizeof(void*)> : Mark {};
 
-template <class T>
+template <class T, class Mark>
 struct OverMarks {
-  [[no_unique_address]] RowOfMarks<std::bit_ceil(sizeof(T))> marks;
+  [[no_unique_address]] RowOfMarks<Mark, std::bit_ceil(sizeof(T))> marks;
   T value;
 };
 
@@ -35,10 +39,15 @@ concept HasRoomForMarks = alignof(T) >= alignof(void*) && !std::is_trivially_cop
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 
-template <class T>
-inline constexpr bool has_slot_mark = false;
-template <HasRoomForMarks T>
-inline constexpr bool has_slot_mark<T> = offsetof(OverMarks<T>, value) != 0;
+template <class T, class Mark>
+constexpr bool has_mark() {
+  if constexpr (HasRoomForMarks<T>) {
+    using Overlaid = OverMarks<T, Mark>;
+    return offsetof(Overlaid, value) != 0;
+  } else {
+    return false;
+  }
+}
 
 #pragma GCC diagnostic pop
 

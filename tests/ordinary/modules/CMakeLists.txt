@@ -35,6 +35,16 @@ foreach(linkage IN LISTS linkages)
   endforeach()
 endforeach()
 
+# Without inlining, a program uses one file's code for both: that of whichever is linked first.
+foreach(order "seen;unseen" "unseen;seen")
+  list(GET order 0 first)
+  list(TRANSFORM order REPLACE "(.+)" "roads_\\1.cpp" OUTPUT_VARIABLE sources)
+  add_executable(ordinary-roads-${first} ${sources})
+  target_compile_options(ordinary-roads-${first} PRIVATE -fno-inline)
+  target_link_libraries(ordinary-roads-${first} PRIVATE tenure)
+  add_test(NAME ContainersAcrossSourceFiles.${first} COMMAND ordinary-roads-${first})
+endforeach()
+
 # As a program is compiled, and as a shared object is. A sanitizer would have to be told of each switch.
 if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   foreach(model PIE PIC)

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <tenure/tenure.hpp>
+
+struct Road {
+  tenure::Ref<long> length;
+};
