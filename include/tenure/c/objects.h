@@ -121,7 +121,7 @@ TENURE_INLINE void* tenure_make(const tenure_type* type) {
 /** As tenure_make(), for a type with a trailing array. */
 TENURE_INLINE void* tenure_make_array(const tenure_type* type, size_t length) {
   return tenure_detail_allocate_array(type, type->inline_bytes, type->element_bytes,
-                                      type->length_offset, length);
+                                      type->length_offset, length, type->doubtful_words != 0);
 }
 
 /** A new object with the type, bytes and slots of `object`, or null. It has an identity hash of its

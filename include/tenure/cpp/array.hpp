@@ -65,8 +65,9 @@ template <class T>
     return static_cast<Array<T>*>(detail::check(tenure_detail_allocate_slow(type, length)));
   }
   constexpr std::size_t fixed_bytes = TENURE_DETAIL_HEADER_BYTES + sizeof(Array<T>);
-  return static_cast<Array<T>*>(
-      detail::check(tenure_detail_allocate_array(type, fixed_bytes, sizeof(T), 0, length)));
+  const bool is_doubtful = !detail::is_plain_data<T>() && type->doubtful_words != 0;
+  return static_cast<Array<T>*>(detail::check(
+      tenure_detail_allocate_array(type, fixed_bytes, sizeof(T), 0, length, is_doubtful)));
 }
 
 }  // namespace tenure

@@ -89,7 +89,7 @@ TENURE_INLINE void* tenure_detail_allocate(const struct tenure_type* type, size_
 
 TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type, size_t fixed_bytes,
                                                  size_t element_bytes, size_t length_offset,
-                                                 size_t length) {
+                                                 size_t length, bool is_doubtful) {
   const size_t bytes = tenure_detail_object_bytes(fixed_bytes + length * element_bytes);
   uintptr_t start = 0;
   /* The bound on the length shows that the product did not overflow. */
@@ -98,7 +98,7 @@ TENURE_INLINE void* tenure_detail_allocate_array(const struct tenure_type* type,
     return tenure_detail_allocate_slow(type, length);
   }
   *(volatile size_t*)(start + TENURE_DETAIL_HEADER_BYTES + length_offset) = length;
-  return tenure_detail_complete(start, type->header | bytes, type->doubtful_words != 0);
+  return tenure_detail_complete(start, type->header | bytes, is_doubtful);
 }
 
 /* Invariant publication: loads acquire and stores release, so a reader sees a fully built object.
