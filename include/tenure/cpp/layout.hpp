@@ -62,7 +62,7 @@ template <class T>
 void add_slots(std::vector<std::size_t>& offsets, std::size_t base);
 
 template <class T, class Member, class Owner>
-std::size_t offset_of_listed(Member Owner::*member) {
+std::size_t offset_of_member(Member Owner::*member) {
   // In the Itanium ABI, a pointer to a data member is the member's offset.
   if constexpr (std::is_convertible_v<Member Owner::*, Member T::*>) {
     return std::bit_cast<std::size_t>(static_cast<Member T::*>(member));
@@ -76,10 +76,10 @@ std::size_t offset_of_listed(Member Owner::*member) {
 template <class T, class Member, class Owner>
 void add_field(std::vector<std::size_t>& offsets, std::size_t base, Member Owner::*member) {
   if constexpr (std::is_convertible_v<Member Owner::*, Member T::*>) {
-    add_slots<std::remove_cv_t<Member>>(offsets, base + offset_of_listed<T>(member));
+    add_slots<std::remove_cv_t<Member>>(offsets, base + offset_of_member<T>(member));
   } else {
     std::vector<std::size_t> shared;  // Several bases may list the members of a virtual one.
-    add_slots<std::remove_cv_t<Member>>(shared, base + offset_of_listed<T>(member));
+    add_slots<std::remove_cv_t<Member>>(shared, base + offset_of_member<T>(member));
     for (const std::size_t offset : shared) {
       if (std::find(offsets.begin(), offsets.end(), offset) == offsets.end())
         offsets.push_back(offset);
@@ -139,7 +139,7 @@ class MemberNames {
   template <class T, class Entry>
   void add() {
     if constexpr (std::is_member_object_pointer_v<decltype(Entry::value)>) {
-      add(signature_with<Entry::value>(), offset_of_listed<T>(Entry::value),
+      add(signature_with<Entry::value>(), offset_of_member<T>(Entry::value),
           sizeof(std::declval<T&>().*Entry::value));
     } else {
       add_each<T, Entry>(

@@ -1,7 +1,6 @@
 // What a collection may assume about the blocks of a container. Not for direct use.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -36,11 +35,6 @@ inline constexpr bool is_map_entry = false;
 template <class Key, class Mapped>
 inline constexpr bool is_map_entry<std::pair<const Key, Mapped>> = true;
 
-template <class T, class Member, class Owner>
-std::size_t offset_in(Member Owner::*member) {
-  return std::bit_cast<std::size_t>(static_cast<Member T::*>(member));
-}
-
 // Adds the words of a `T` that are slots for as long as it lives. Keys are left out, which pins
 // their objects, since they may be ordered or hashed by address.
 template <class T>
@@ -56,12 +50,12 @@ void add_certain_slots(std::vector<std::size_t>& offsets, std::size_t base) {
       add_certain_slots<Element>(offsets, base + index * sizeof(Element));
     }
   } else if constexpr (is_pair<T> && requires { &T::first, &T::second; }) {
-    add_certain_slots<typename T::first_type>(offsets, base + offset_in<T>(&T::first));
-    add_certain_slots<typename T::second_type>(offsets, base + offset_in<T>(&T::second));
+    add_certain_slots<typename T::first_type>(offsets, base + offset_of_member<T>(&T::first));
+    add_certain_slots<typename T::second_type>(offsets, base + offset_of_member<T>(&T::second));
   } else if constexpr (requires(T & node) { &T::_M_storage, node._M_valptr(); }) {
     using Element = std::remove_pointer_t<decltype(std::declval<T&>()._M_valptr())>;
     if constexpr (shape_of<T>() == TENURE_DETAIL_SHAPE_LIST || is_map_entry<Element>) {
-      add_certain_slots<Element>(offsets, base + offset_in<T>(&T::_M_storage));
+      add_certain_slots<Element>(offsets, base + offset_of_member<T>(&T::_M_storage));
     }
   }
 }
