@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -99,6 +100,8 @@ static_assert(are_scanned<Hiding<Edge>, Hiding<Edge[3], 5000>, Hiding<std::optio
                           Hiding<std::variant<std::string, Edge>>, SharedBase>);
 static_assert(are_plain<Hiding<std::string>, Hiding<Edge*, 5000>, Hiding<std::unique_ptr<Edge>>>);
 
+static_assert(are_scanned<Hiding<Edge, 20'000'000>>);
+
 struct Pimpl {
   std::unique_ptr<Undefined> state;
   std::vector<Undefined> parts;
@@ -136,6 +139,59 @@ struct alignas(256) AlignedTree {
 };
 
 static_assert(are_plain<Document, AlignedTree>);
+
+// Nothing may be instantiated for these members before it would be without Tenure.
+struct Cache {
+  struct Entry {
+    int hits = 0;
+  };
+  struct Hash {
+    std::size_t seed = 1;
+    std::size_t operator()(int key) const { return seed + static_cast<std::size_t>(key); }
+  };
+  std::map<std::string, Entry> ordered;
+  std::unordered_map<int, Entry> hashed;
+  std::vector<std::unordered_map<int, int, Hash>> tables;
+};
+static_assert(std::is_default_constructible_v<Cache::Entry> &&
+              std::is_default_constructible_v<std::unordered_map<int, int, Cache::Hash>>);
+
+struct Id {
+  int number;
+  bool operator==(const Id&) const = default;
+};
+struct Groups {
+  std::vector<std::unordered_set<Id>> all;
+};
+
+}  // namespace tenure::test::elements
+
+template <>
+struct std::hash<tenure::test::elements::Id> {
+  std::size_t operator()(tenure::test::elements::Id id) const {
+    return std::hash<int>{}(id.number);
+  }
+};
+
+namespace tenure::test::elements {
+
+TEST(ContainerElements, AHashMayComeAfterAContainerOfItsTables) {
+  Groups groups;
+  groups.all.emplace_back().insert({7});
+  EXPECT_TRUE(groups.all[0].contains({7}));
+}
+
+TEST(ContainerElements, AMemberNamedReferencesMayBeAnything) {
+  struct Uses {
+    std::vector<std::string> members;
+  };
+  struct Symbol {
+    Uses references;
+  };
+  static_assert(are_plain<Symbol>);
+  Heap heap;
+  EXPECT_EQ(make<Symbol>(Uses{{"use"}})->references.members.size(), 1U);
+}
 
 template <class T>
 struct Branch;

@@ -36,9 +36,13 @@ template <class... Members>
 namespace detail {
 
 template <class T>
-concept HasReferences = requires {
-  T::references;
-};
+inline constexpr bool is_list_of_fields = false;
+template <class... Members>
+inline constexpr bool is_list_of_fields<const Fields<Members...>> = true;
+
+// A class may have a member of that name for reasons of its own.
+template <class T>
+concept HasReferences = is_list_of_fields<const decltype(T::references)>;
 
 // A destructor may free something that points back at the object, as std::string's buffer does.
 template <class T>

@@ -86,24 +86,22 @@ class std::allocator<T> : public tenure::ScannedAllocator<T> {
 
 template <tenure::detail::LateElement T>
 class std::allocator<T> : public tenure::detail::LateAllocator<T, tenure::detail::MarkFor<T>> {
-  using Mark = tenure::detail::MarkFor<T>;
-  using Base = tenure::detail::LateAllocator<T, Mark>;
-
  public:
   constexpr allocator() noexcept = default;
   template <class U>
   constexpr allocator(const allocator<U>& /*other*/) noexcept {}
   template <class U>
-  constexpr allocator(const tenure::detail::LateAllocator<U, Mark>& /*other*/) noexcept {}
+  constexpr allocator(
+      const tenure::detail::LateAllocator<U, tenure::detail::MarkFor<T>>& /*other*/) noexcept {}
 
   // Only std::allocator itself may allocate in a constant expression.
   [[nodiscard]] constexpr T* allocate(std::size_t count) {
     if (std::is_constant_evaluated()) return static_cast<T*>(::operator new(count * sizeof(T)));
-    return Base::allocate(count);
+    return allocator::LateAllocator::allocate(count);
   }
   constexpr void deallocate(T* block, std::size_t count) {
     if (std::is_constant_evaluated()) return ::operator delete(block);
-    Base::deallocate(block, count);
+    allocator::LateAllocator::deallocate(block, count);
   }
 };
 

@@ -41,7 +41,7 @@ template <class T>
 void add_certain_slots(std::vector<std::size_t>& offsets, std::size_t base) {
   if constexpr (std::is_const_v<T>) {
     return;
-  } else if constexpr (AnySlot<T> || requires { T::references.members; }) {
+  } else if constexpr (AnySlot<T> || HasReferences<T>) {
     add_slots<T>(offsets, base);
   } else if constexpr (is_std_array<T>) {
     using Element = typename T::value_type;

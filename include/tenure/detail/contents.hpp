@@ -15,7 +15,7 @@
 #include <utility>
 #include <variant>
 
-#include <tenure/cpp/slots.hpp>
+#include <tenure/cpp/layout.hpp>
 #include <tenure/detail/slot_marks.hpp>
 
 // GCC warns where a type is defined that was incomplete when it was asked about. Here that is
@@ -60,7 +60,7 @@ constexpr Contents look_inside() {
     return Contents::plain;
   } else if constexpr (!requires { sizeof(T); }) {
     return Contents::unknown;
-  } else if constexpr (requires { T::references.members; }) {
+  } else if constexpr (HasReferences<T>) {
     return Contents::found;
   } else if constexpr (requires(T & node) { node._M_valptr(); }) {
     using Element = std::remove_pointer_t<decltype(std::declval<T&>()._M_valptr())>;
@@ -82,20 +82,20 @@ constexpr bool signature_has(std::string_view text) {
   return signature_naming<T>().find(text) != std::string_view::npos;
 }
 
-template <class T, class Asker, bool may_be_incomplete>
-constexpr Contents look_inside_unless() {
-  if constexpr (may_be_incomplete && !std::is_same_v<Asker, WhenAllocating>) {
+// Only its name shows that a class is a member of a template, whose arguments may be incomplete.
+template <class T, class Asker>
+constexpr Contents look_at_class() {
+  if constexpr (ClassOrUnion<T> && signature_has<T>("<") &&
+                !std::is_same_v<Asker, WhenAllocating>) {
     return Contents::unknown;
   } else {
     return look_inside<T, Asker>();
   }
 }
 
-// Only its name shows that a class is a member of a template, whose arguments may be incomplete.
 template <class T, class Asker>
 struct ContentsOf {
-  static constexpr bool is_in_template = ClassOrUnion<T> && signature_has<T>("<");
-  static constexpr Contents value = look_inside_unless<T, Asker, is_in_template>();
+  static constexpr Contents value = look_at_class<T, Asker>();
 };
 
 template <class Asker>
@@ -138,23 +138,26 @@ struct ContentsOf<std::unique_ptr<T, Deleter>, Asker> : ContentsOfParts<Asker> {
 template <class T, class Asker>
 struct ContentsOf<std::shared_ptr<T>, Asker> : ContentsOfParts<Asker> {};
 
-template <class Argument>
+template <class Argument, class Asker>
 inline constexpr bool allocates_slots = false;
-template <class T>
-inline constexpr bool allocates_slots<std::allocator<T>> = has_slots<T>;
+template <class T, class Asker>
+inline constexpr bool allocates_slots<std::allocator<T>, Asker> =
+    contents<T, Asker> >= Contents::found;
 
-// Any other template is taken to hold the slots among its arguments.
+// Any other template is taken to hold the slots among its arguments. It is not instantiated before
+// its time: it may need a class that is still being defined, or a std::hash that is yet to come.
 template <class T, class Asker, class... Arguments>
 constexpr Contents look_at_template() {
   if constexpr ((is_slot<Arguments> || ...)) {
     return Contents::evident;
+  } else if constexpr ((allocates_slots<Arguments, Asker> || ...)) {
+    return Contents::found;
   } else if constexpr (std::is_same_v<Asker, WhenAllocating>) {
-    return (allocates_slots<Arguments> || ...) ? Contents::found : look_inside<T, Asker>();
-  } else if constexpr (!signature_has<T>("T = std::")) {
-    return Contents::unknown;  // It may have a member of the class that the container is part of.
+    return look_inside<T, Asker>();
+  } else if constexpr (signature_has<T>("T = std::")) {
+    return std::min(ContentsOfParts<Asker, Arguments...>::value, Contents::unknown);
   } else {
-    constexpr bool has_unknown = ((contents<Arguments, Asker> == Contents::unknown) || ...);
-    return look_inside_unless<T, Asker, has_unknown>();
+    return Contents::unknown;
   }
 }
 

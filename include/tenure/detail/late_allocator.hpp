@@ -31,6 +31,18 @@ inline const bool has_late_shape = lies_in_scanned_memory<T> &&
                                    (late_shape<T>.store(shape_of<T>(), std::memory_order_relaxed),
                                     true);
 
+template <class T>
+inline constexpr bool is_overaligned = alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+
+// It calls the form that the usual allocator would, since a program may have replaced them all.
+void delete_block(void* block, [[maybe_unused]] std::size_t bytes, auto... alignment) noexcept {
+#ifdef __cpp_sized_deallocation
+  ::operator delete(block, bytes, alignment...);
+#else
+  ::operator delete(block, alignment...);
+#endif
+}
+
 template <class T, class Mark>
 class LateAllocator {
  public:
@@ -61,22 +73,22 @@ class LateAllocator {
       if (lies_in_scanned_memory<T>) return allocate_block<T>(count);
     }
     if (count > PTRDIFF_MAX / sizeof(T)) throw std::bad_array_new_length{};
-    if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
+    if constexpr (is_overaligned<T>) {
       return static_cast<T*>(::operator new (count * sizeof(T), std::align_val_t{alignof(T)}));
     } else {
       return static_cast<T*>(::operator new(count * sizeof(T)));
     }
   }
 
-  void deallocate(T* block, std::size_t /*count*/) noexcept {
+  void deallocate(T* block, std::size_t count) noexcept {
     if constexpr (may_have_slots<T>) {
       static_cast<void>(&has_late_shape<T>);
       if (lies_in_scanned_memory<T>) return tenure_scanned_free(block);
     }
-    if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
-      ::operator delete (block, std::align_val_t{alignof(T)});
+    if constexpr (is_overaligned<T>) {
+      delete_block(block, count * sizeof(T), std::align_val_t{alignof(T)});
     } else {
-      ::operator delete(block);
+      delete_block(block, count * sizeof(T));
     }
   }
 

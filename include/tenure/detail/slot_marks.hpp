@@ -34,18 +34,23 @@ struct OverMarks {
 // This is asked of types that have nothing to do with Tenure, and few of them get past it.
 template <class T>
 concept HasRoomForMarks = alignof(T) >= alignof(void*) && !std::is_trivially_copyable_v<T> &&
-                          !std::is_abstract_v<T> && sizeof(T) <= std::size_t{1} << 24;
+                          !std::is_abstract_v<T>;
+
+// A longer row would hold the compiler up, so a larger class is taken to have every mark.
+inline constexpr std::size_t longest_row_bytes = std::size_t{1} << 24;
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 
 template <class T, class Mark>
 constexpr bool has_mark() {
-  if constexpr (HasRoomForMarks<T>) {
+  if constexpr (!HasRoomForMarks<T>) {
+    return false;
+  } else if constexpr (sizeof(T) > longest_row_bytes) {
+    return true;
+  } else {
     using Overlaid = OverMarks<T, Mark>;
     return offsetof(Overlaid, value) != 0;
-  } else {
-    return false;
   }
 }
 

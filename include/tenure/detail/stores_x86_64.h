@@ -15,7 +15,7 @@
   TENURE_DETAIL_DO("movq %[slot], " TENURE_DETAIL_ATT(storing), "mov " TENURE_DETAIL_INTEL(storing) ", %[slot]") \
   TENURE_DETAIL_DO("movq (%[slot]), %%r10", "mov r10, qword ptr [%[slot]]")
 
-/* The log gets the added bit too. A reference has it already, and it makes no other word one. */
+/* The log gets the added bit too. A reference has it already, and a null or an immediate stays one. */
 #define TENURE_DETAIL_LOG_IF_ARMED \
   TENURE_DETAIL_DO("orq %[signature], %%r10", "or r10, %[signature]") \
   TENURE_DETAIL_DO("testq %%r10, " TENURE_DETAIL_ATT(store_bad), "test " TENURE_DETAIL_INTEL(store_bad) ", r10") \
