@@ -197,7 +197,7 @@ MUTATIONS = [
     Mutation("immediates: a store over one takes the barrier", STORES,
              '"andq %[value], %%r11"', '"andq %%r10, %%r11"', SLOTS),
     Mutation("store-is-announced: in the stores for x86-64", STORES,
-             '"movq %[slot], " TENURE_DETAIL_ATT(storing)', '"nop"', "^MovedFiber[.]PIE"),
+             '"movq %[slot], " TENURE_DETAIL_ATT(storing)', '"nop"', PREEMPTED),
     Mutation("arrays of structs: a trace visits their parts", "src/tracing/work_pool.cpp",
              "part = 0; part < parts", "part = 1; part < parts", "^Layouts[.]"),
     Mutation("conservative: free-is-marked", "src/conservative/cell_table.cpp",

@@ -145,12 +145,12 @@ INSTANTIATE_TEST_SUITE_P(, Preemption, testing::Values("serial", "regional", "co
 
 class PreemptedStore : public Preemption {
  protected:
-  void store_at_every_step(bool is_armed) {
+  void store_at_every_step(void (*prepare)(Ref<Node>& slot)) {
     const Root table = heap_.make_old([] { return make_array<Ref<Node>>(1'000); });
     Root<Node> keeper;
     const auto trial = [&](Stepper& stepper) {
       Ref<Node>& slot = (*table)[500];
-      if (!is_armed) slot = make_lone_node(7);
+      prepare(slot);
       Node* value = make_lone_node(7);
       stepper.run([&] { return slot = value, 0; });
     };
@@ -166,8 +166,18 @@ class PreemptedStore : public Preemption {
 INSTANTIATE_TEST_SUITE_P(, PreemptedStore, testing::Values("serial", "regional", "concurrent"),
                          [](const auto& collector) { return collector.param; });
 
-TEST_P(PreemptedStore, OverASlotThatWasNotArmed) { store_at_every_step(false); }
-TEST_P(PreemptedStore, OverAnArmedSlot) { store_at_every_step(true); }
+TEST_P(PreemptedStore, OverAnArmedSlot) {
+  store_at_every_step([](Ref<Node>& /*slot*/) {});
+}
+
+TEST_P(PreemptedStore, OverASlotThatWasNotArmed) {
+  store_at_every_step([](Ref<Node>& slot) { slot = make_lone_node(7); });
+}
+
+// The store finds the slot unarmed. A pause finds it empty, so arms and forgets it.
+TEST_P(PreemptedStore, OverASlotThatAPauseForgets) {
+  store_at_every_step([](Ref<Node>& slot) { slot = nullptr; });
+}
 
 TEST_P(Preemption, InALoad) {
   Root<Node> holder;
