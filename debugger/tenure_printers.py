@@ -19,30 +19,30 @@ def describe(word: int, target: gdb.Type) -> str:
     return f"({target.pointer()}) {address:#x}" if address else "null"
 
 
-def first_word(value: gdb.Value) -> int:
-    """Each of these types wraps one word, however many structs deep."""
+def only_word(value: gdb.Value) -> int:
+    """Each of these types wraps one word, however many structs deep. Empty marks come first."""
     while value.type.strip_typedefs().code == gdb.TYPE_CODE_STRUCT:
-        value = value[value.type.strip_typedefs().fields()[0]]
+        value = value[value.type.strip_typedefs().fields()[-1]]
     return int(value)
 
 
 def read_value(value: gdb.Value) -> int:
     """The word that a slot would hold for it."""
-    bits = first_word(value)
+    bits = only_word(value)
     return bits if bits & IMMEDIATE_BIT else bits << COLOUR_BITS
 
 
 def read_root(root: gdb.Value) -> int:
-    cell = first_word(root)
+    cell = only_word(root)
     if cell == 0:
         return 0
     return int.from_bytes(gdb.selected_inferior().read_memory(cell, 8), "little")
 
 
 READERS = {
-    "tenure::Ref": first_word,
-    "tenure::Slot": first_word,
-    "tenure_slot": first_word,
+    "tenure::Ref": only_word,
+    "tenure::Slot": only_word,
+    "tenure_slot": only_word,
     "tenure::Root": read_root,
     "tenure::ValueRoot": read_root,
     "tenure_root": read_root,
