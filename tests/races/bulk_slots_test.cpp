@@ -59,7 +59,8 @@ Effect effect_of(std::vector<tenure_slot>& slots, Stores stores) {
   Effect effect;
   for (const tenure_slot slot : slots) effect.words.push_back(slot.word);
   for (const gc::Overwrite entry : std::span{log_top, tenure_detail_self.log_top}) {
-    effect.logged.emplace(entry.slot, entry.old);
+    // Of an overwritten null or immediate, a collector learns only that it was no reference.
+    effect.logged.emplace(entry.slot, gc::StoredRef{entry.old}.has_signature() ? entry.old : 0);
   }
   tenure_detail_self.log_top = log_top;
   slots = before;
