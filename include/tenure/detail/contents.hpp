@@ -56,10 +56,8 @@ concept ClassOrUnion = std::is_class_v<T> || std::is_union_v<T>;
 
 template <class T, class Asker>
 constexpr Contents look_inside() {
-  if constexpr (!ClassOrUnion<T>) {
-    return Contents::plain;
-  } else if constexpr (!requires { sizeof(T); }) {
-    return Contents::unknown;
+  if constexpr (!(ClassOrUnion<T> && requires { sizeof(T); })) {
+    return ClassOrUnion<T> ? Contents::unknown : Contents::plain;
   } else if constexpr (HasReferences<T>) {
     return Contents::found;
   } else if constexpr (requires(T & node) { node._M_valptr(); }) {
