@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <random>
+#include <string>
 
 #include <tenure/tenure.hpp>
 
@@ -60,31 +61,36 @@ void update() {
     root = with(root, static_cast<long>(random() % 500'000));
 }
 
-void measure(const char* collector, void (*work)()) {
+void in_child(auto work) {
   std::fflush(stdout);
-  if (const pid_t child = fork(); child != 0) {
-    int status = 1;
-    if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0) std::_Exit(1);
-    return;
+  const pid_t child = fork();
+  if (child == 0) {
+    work();
+    std::fflush(stdout);
+    std::_Exit(0);
   }
+  int status = 1;
+  if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0) std::_Exit(1);
+}
+
+std::string measure(const char* collector, void (*work)()) {
   const auto start = std::chrono::steady_clock::now();
   const tenure::Heap heap{fmt::format("--collector={}", collector)};
   work();
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{:>10.2f}{:>7}{:>8.1f}", seconds.count(), usage.ru_maxrss / 1024,
-             static_cast<double>(heap.statistics().max_pause_ns) / 1e6);
-  std::fflush(stdout);
-  std::_Exit(0);
+  return fmt::format("{:>10.2f}{:>7}{:>8.1f}", seconds.count(), usage.ru_maxrss / 1024,
+                     static_cast<double>(heap.statistics().max_pause_ns) / 1e6);
 }
 
 void compare(const char* name, void (*declared)(), void (*searched)()) {
   for (const char* collector : {"serial", "regional", "concurrent"}) {
+    // A virtual machine charges much for memory that has lain idle, so the first run is not shown.
+    in_child([&] { measure(collector, searched); });
     fmt::print("{:<22}{:<12}", name, collector);
-    measure(collector, declared);
-    measure(collector, searched);
-    fmt::print("\n");
+    in_child([&] { fmt::print("{}", measure(collector, declared)); });
+    in_child([&] { fmt::print("{}\n", measure(collector, searched)); });
   }
 }
 
