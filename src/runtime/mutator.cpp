@@ -195,14 +195,12 @@ void Mutator::set_adrift() {
   ask_to_stop();
 }
 
-// Invariant store-is-announced. If that store has landed, logging its slot again does no harm. But
-// one that its type does not list, as in a std::variant, may have become a number.
+// Invariant store-is-announced. If that store has landed, logging its slot again does no harm.
 void Mutator::redo_store_barrier() {
   const BarrierState& state = world_->barrier_state();
   store_relaxed(fast_.store_good, state.colours.store_good());
   const Slot slot{fast_.storing};
-  const Object holder = runtime_.heap().object_at(slot.address());
-  if (!holder || !is_listed(holder, slot.address())) return;
+  if (!runtime_.heap().object_at(slot.address())) return;
   Overwrite entry{slot.address(), slot.load().bits()};
   hand_over({&entry, 1}, state.is_marking);
 }

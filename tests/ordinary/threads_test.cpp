@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <ucontext.h>
 
+#include <array>
 #include <atomic>
 #include <csetjmp>
 #include <csignal>
@@ -69,9 +70,11 @@ TENURE_INSTANTIATE_FOR_COLLECTORS(UnrulyThread);
 TEST_P(UnrulyThread, KeepsANumberThatTookThePlaceOfItsLastStore) {
   struct Cell {
     std::variant<long, Ref<Node>> content;
+    std::array<char, 300 * kib>
+        page_of_its_own;  // Or it would stay young while the stack holds it.
   };
   auto* cell = make<Cell>();
-  shake(heap_);
+  for (int age = 0; age < 20; ++age) heap_.collect_young();
   keeps_a_list_through([&] {
     cell->content.emplace<Ref<Node>>() = nullptr;
     cell->content = 100'000'000'000;
