@@ -70,8 +70,8 @@ TENURE_INSTANTIATE_FOR_COLLECTORS(UnrulyThread);
 TEST_P(UnrulyThread, KeepsANumberThatTookThePlaceOfItsLastStore) {
   struct Cell {
     std::variant<long, Ref<Node>> content;
-    std::array<char, 300 * kib>
-        page_of_its_own;  // Or it would stay young while the stack holds it.
+    // A small object would stay young while the stack holds it, and never be remembered.
+    std::array<char, 300 * kib> padding;
   };
   auto* cell = make<Cell>();
   for (int age = 0; age < 20; ++age) heap_.collect_young();
