@@ -59,8 +59,8 @@ Effect effect_of(std::vector<tenure_slot>& slots, Stores stores) {
   Effect effect;
   for (const tenure_slot slot : slots) effect.words.push_back(slot.word);
   for (const gc::Overwrite entry : std::span{log_top, tenure_detail_self.log_top}) {
-    // Of an overwritten null or immediate, a collector learns only that it was no reference.
-    effect.logged.emplace(entry.slot, gc::StoredRef{entry.old}.has_signature() ? entry.old : 0);
+    // The store for x86-64 adds this bit to what it logs. Every reference has it already.
+    effect.logged.emplace(entry.slot, entry.old | std::uintptr_t{TENURE_DETAIL_SIGNATURE_BIT});
   }
   tenure_detail_self.log_top = log_top;
   slots = before;
